@@ -1,0 +1,1 @@
+"""The public faces: they check, delegate and store."""

@@ -1,0 +1,77 @@
+"""The one contract that joins a learner to the stack.
+
+A learner takes a view and a `Task` and returns a `Trial`: held-out scores for each of its
+candidates, and a way to fit the chosen one on all rows. Scores have one column for two classes
+(larger favours class 1) and one column a class otherwise.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from steadystack.arrays import Floats, Ints
+from steadystack.folds import Folds
+
+Settings = dict[str, float | int | str]
+
+
+class Predictor(Protocol):
+    """A small frozen record of arrays."""
+
+    def scores(self, x: Floats) -> Floats:
+        """(rows, width of the view) to (rows, score columns). Each row's result stands alone."""
+
+
+@dataclass(frozen=True)
+class Task:
+    y: Ints
+    """(rows,) Every class has a row, but the training rows of one fold may lack a class."""
+    n_classes: int
+    weights: Floats
+    """(rows,) Positive, with mean 1."""
+    folds: Folds
+    seed: int = 0
+    threads: int = 1
+
+    @cached_property
+    def targets(self) -> Floats:
+        """(rows, score columns) of 0 and 1."""
+        classes = np.arange(self.n_classes) if self.n_classes > 2 else np.array([1])
+        return (self.y[:, None] == classes).astype(np.float64)
+
+
+@dataclass(frozen=True)
+class Trial:
+    candidates: Sequence[Settings]
+    """Settings are relative to the view, so that they mean the same on any subset of its columns."""
+    scores: Floats
+    """(candidates, rows, score columns), finite on the rows that `task.folds` scores."""
+    finish: Callable[[int], Predictor]
+    """Fits the candidate at this position on all rows."""
+
+
+@dataclass(frozen=True)
+class Design:
+    """Training rows in one view."""
+
+    x: Floats
+    """(rows, width) float64, C-ordered and finite."""
+    source: Ints
+    """(width,) The table column that each of the view's columns comes from, ascending."""
+
+
+@dataclass(frozen=True)
+class Learner:
+    name: str
+    """What `learners=` calls it."""
+    title: str
+    """What a report calls it."""
+    view: str
+    run: Callable[[Design, Task], Trial]
+    calibrate: bool = True
+    """False where the scores are already log-odds (two classes) or log-probabilities, to use as they are."""
+    holds_rows: bool = False
+    """Whether its member keeps encoded training rows."""

@@ -1,0 +1,1 @@
+"""Results as data, then charts, then a template."""

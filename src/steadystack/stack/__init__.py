@@ -1,0 +1,1 @@
+"""Presets, combiners, fitting, the fitted model, its file and its ONNX graph."""

@@ -1,0 +1,40 @@
+"""What to fit, as data."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from steadystack.arrays import Floats, Ints
+from steadystack.learners.contract import Learner, Task
+from steadystack.sample import Sample
+
+
+class Combiner(Protocol):
+    """A small frozen record of arrays that joins the members."""
+
+    @property
+    def shares(self) -> Floats:
+        """(members,) Each member's part in the answer, summing to 1. One with 0 is not consulted."""
+
+    def combine(self, log_probabilities: Floats) -> Floats:
+        """The members' (members, rows, classes) log-probabilities to (rows, classes) probabilities."""
+
+    def details(self) -> dict[str, Any]:
+        """What a report should show of how it was fitted, as JSON values."""
+
+
+Combine = Callable[[Floats, Task], Combiner]
+"""Fits a combiner on held-out (members, rows, classes) log-probabilities. The task has only scored rows."""
+
+Select = Callable[[Sample, int], Ints]
+"""Chooses columns, ascending and perhaps none, from a sample and a seed."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    preset: str
+    learners: tuple[Learner, ...]
+    select: str
+    combine: str
+    cv: Any = None
+    """The inner folds, in any form that `folds_from` takes."""

@@ -1,0 +1,1 @@
+"""Nested cross-validation, metrics, tests, odds-ratio inference and stability."""
