@@ -1,0 +1,1 @@
+"""One module a timed job; `benchmarks.speed` runs them."""

@@ -1,0 +1,24 @@
+import json
+from importlib.resources import files
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, max_examples=25, database=None,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def bundled():
+    """The path of a bundled table, by name: `bundled("pima")`."""
+    return lambda name: Path(str(files("steadystack") / "data" / f"{name}.csv"))
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """Values computed by R and Weka, by file: `reference("glm")`."""
+    return lambda name: json.loads((Path(__file__).parent / "reference" / f"{name}.json").read_text())
