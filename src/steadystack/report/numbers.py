@@ -1,0 +1,50 @@
+"""How figures are written, on a page and in a terminal alike. `None` is a figure that is not defined."""
+
+from collections.abc import Mapping
+from math import floor, log10
+
+NONE = "–"
+
+Interval = Mapping[str, float | None]
+
+
+def fixed(value: float | None, digits: int = 3) -> str:
+    return NONE if value is None else f"{value:z,.{digits}f}"
+
+
+def percent(value: float | None, digits: int = 1) -> str:
+    return NONE if value is None else f"{value:z.{digits}%}"
+
+
+def significant(value: float | None, digits: int = 3) -> str:
+    """`0.0123`, `12.3`, `12,345`, `1.23e+09`."""
+    if value is None:
+        return NONE
+    if value == 0 or not 1e-4 <= abs(value) < 1e9:
+        return f"{value:z.{digits}g}"
+    decimals = 0 if value == round(value) else max(0, digits - 1 - floor(log10(abs(value))))
+    return fixed(value, decimals)
+
+
+def p_value(value: float | None) -> str:
+    if value is None:
+        return NONE
+    return "< 0.001" if value < 0.001 else fixed(value, 3 if value < 0.1 else 2)
+
+
+def span(interval: Interval, form: str = "fixed", digits: int | None = None) -> str:
+    """`0.811 to 0.868`, or nothing where there is no interval."""
+    if interval["low"] is None or interval["high"] is None:
+        return ""
+    return f"{write(interval['low'], form, digits)} to {write(interval['high'], form, digits)}"
+
+
+def with_span(interval: Interval, form: str = "fixed", digits: int | None = None) -> str:
+    """`0.839 (0.811 to 0.868)`."""
+    value, bounds = write(interval["value"], form, digits), span(interval, form, digits)
+    return f"{value} ({bounds})" if bounds else value
+
+
+def write(value: float | None, form: str = "fixed", digits: int | None = None) -> str:
+    writer = {"fixed": fixed, "percent": percent, "significant": significant}[form]
+    return writer(value) if digits is None else writer(value, digits)

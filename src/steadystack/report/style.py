@@ -1,0 +1,95 @@
+"""The one look of every chart, and how a chart becomes inline SVG."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import StringIO
+from typing import Any
+
+from markupsafe import Markup
+from matplotlib import cycler, rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+INK, MUTED, FAINT = "#1c2733", "#5d6b7a", "#e3e8ee"
+COLOURS = ("#1f63a8", "#d9701a", "#1b9273", "#b8478f", "#6d55b5", "#8c6d1f", "#46a6d4", "#c53b3b")
+
+_STYLE: Any = {
+    "svg.fonttype": "none",  # The browser sets the text, so any script renders.
+    "svg.hashsalt": "steadystack",
+    "text.parse_math": False,
+    "text.usetex": False,
+    "text.hinting": "none",
+    "text.color": INK,
+    "font.size": 9,
+    "axes.prop_cycle": cycler(color=COLOURS),
+    "axes.edgecolor": "#b4bec9",
+    "axes.labelcolor": MUTED,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.titley": 1.0,
+    "axes.titlesize": 10,
+    "axes.formatter.useoffset": False,
+    "axes.formatter.use_mathtext": False,
+    "grid.color": FAINT,
+    "grid.linewidth": 0.6,
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
+    "xtick.major.size": 0,
+    "ytick.major.size": 0,
+    "xtick.major.pad": 5,
+    "ytick.major.pad": 5,
+    "lines.linewidth": 1.8,
+    "legend.frameon": False,
+    "savefig.bbox": "standard",
+}
+
+
+@contextmanager
+def chart_style() -> Iterator[None]:
+    """Draw and save charts inside this."""
+    with rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")  # Only measured here, not drawn.
+        yield
+
+
+def new_axes(
+    xlabel: str = "",
+    ylabel: str = "",
+    *,
+    size: tuple[float, float] = (4.4, 3.3),
+    left: float = 0.62,
+    bottom: float = 0.52,
+) -> Axes:
+    """One axes with fixed margins in inches. A layout engine would take longer than the drawing."""
+    width, height = size
+    axes = Figure(size).add_axes(
+        (left / width, bottom / height, 1 - (left + 0.2) / width, 1 - (bottom + 0.1) / height)
+    )
+    axes.set(xlabel=xlabel, ylabel=ylabel)
+    axes.xaxis.set_label_coords(0.5, -0.3 / (height - bottom - 0.1))
+    axes.yaxis.set_label_coords(-(left - 0.16) / (width - left - 0.2), 0.5)
+    return axes
+
+
+def svg(figure: Any, description: str) -> Markup:
+    """A figure as an inline image that scales with its box. `description` is for screen readers."""
+    buffer = StringIO()
+    figure.savefig(buffer, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+    opening = re.search(r'<svg [^>]*(viewBox="[^"]*")[^>]*>', text := buffer.getvalue())
+    assert opening is not None
+    body = re.sub(r'<g id="[^"]*"', "<g", text[opening.end() :])  # Every figure numbers its groups alike.
+    return Markup(f'<svg {opening[1]} role="img" aria-label="') + description + Markup(f'">{body}')
+
+
+def clipped(text: str, width: int) -> str:
+    """A label of at most about `width` Latin letters' width, on one line."""
+    text, used = " ".join("".join(c if c.isprintable() else " " for c in text).split()), 0
+    for place, letter in enumerate(text):
+        used += 2 if ord(letter) >= 0x2E80 else 1
+        if used > width:
+            return text[: place - 1] + "…"
+    return text
