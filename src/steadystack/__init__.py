@@ -1,1 +1,47 @@
 """A calibrated classifier, an honest estimate of its performance and a report, from one table."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from steadystack.api.classifier import StackClassifier as StackClassifier
+    from steadystack.api.compare import compare as compare
+    from steadystack.api.logistic import LogisticClassifier as LogisticClassifier
+    from steadystack.api.scoring import predict_file as predict_file
+    from steadystack.api.selector import CfsGaSelector as CfsGaSelector
+    from steadystack.api.validation import evaluate as evaluate
+    from steadystack.api.validation import validate as validate
+    from steadystack.errors import SteadyError as SteadyError
+    from steadystack.stack.file import load as load
+    from steadystack.stack.model import Model as Model
+    from steadystack.stack.model import NoteWarning as NoteWarning
+    from steadystack.tables.read import read_table as read_table
+
+__version__ = "0.1.0"
+
+# Each name is imported when it is first used, so that `load` does not pay for scikit-learn.
+_HOMES = {
+    "CfsGaSelector": "api.selector",
+    "LogisticClassifier": "api.logistic",
+    "Model": "stack.model",
+    "NoteWarning": "stack.model",
+    "StackClassifier": "api.classifier",
+    "SteadyError": "errors",
+    "compare": "api.compare",
+    "evaluate": "api.validation",
+    "load": "stack.file",
+    "predict_file": "api.scoring",
+    "read_table": "tables.read",
+    "validate": "api.validation",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'steadystack' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"steadystack.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,3 @@
+from steadystack.cli.main import main
+
+main()

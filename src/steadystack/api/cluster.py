@@ -1,0 +1,36 @@
+"""Lending work to an existing Dask cluster."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from steadystack.errors import SteadyError, import_extra
+
+_PATIENCE_SECONDS = 5
+
+
+@contextmanager
+def on_cluster(address: str | None) -> Iterator[Any]:
+    """Inside, joblib's work goes to the cluster whose scheduler is at `address`. `None` stays on this machine."""
+    if address is None:
+        yield None
+        return
+    distributed = import_extra("distributed", "dask", "A cluster")
+    from joblib import parallel_config
+
+    try:
+        client = distributed.Client(address, timeout=_PATIENCE_SECONDS)
+    except (OSError, ValueError) as error:
+        raise SteadyError(
+            f"No Dask scheduler answers at {address}. Check that it is running, and give the address "
+            "that it printed, such as tcp://HOST:8786."
+        ) from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=_PATIENCE_SECONDS)
+        except TimeoutError as error:
+            raise SteadyError(
+                f"The cluster at {address} has no workers. Start one with: dask worker {address}"
+            ) from error
+        with parallel_config(backend="dask"):
+            yield client

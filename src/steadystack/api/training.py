@@ -1,0 +1,140 @@
+"""From a table and the user's options to a fitted model. The estimator and the command line both end here."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from functools import cached_property
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from steadystack.errors import SteadyError
+from steadystack.features.profile import profile
+from steadystack.features.study import Study, prepare
+from steadystack.folds import explicit_folds
+from steadystack.learners.outside import as_learners
+from steadystack.stack.fit import fit_stack
+from steadystack.stack.model import Model
+from steadystack.stack.presets import make_recipe
+from steadystack.stack.recipe import Recipe
+from steadystack.threads import thread_count
+
+
+@dataclass(frozen=True)
+class Options:
+    """The parameters of `StackClassifier`, which documents them."""
+
+    preset: str = "auto"
+    learners: Any = None
+    select: str | None = None
+    combine: str | None = None
+    cv: Any = None
+    positive: Any = None
+    threshold: float | None = None
+    drop: Any = ()
+    keep: Any = ()
+    categorical: Any = ()
+    n_jobs: int | None = None
+    random_state: Any = 0
+    rows: bool = True
+
+    @classmethod
+    def of(cls, model: Any) -> "Options":
+        """The options of a `StackClassifier`, fitted or not, or those that a `Model` was trained with."""
+        if isinstance(model, Model):
+            return cls(**model.options, threshold=model.threshold)
+        if not all(hasattr(model, field.name) for field in fields(cls)):
+            raise SteadyError(f"Expected a StackClassifier or a loaded model, not {type(model).__name__}.")
+        return cls(**{field.name: getattr(model, field.name) for field in fields(cls)})
+
+    def __post_init__(self) -> None:
+        if self.threshold is not None and not (isinstance(self.threshold, Real) and 0 < self.threshold < 1):
+            raise SteadyError(f"The threshold is a probability between 0 and 1, not {self.threshold!r}.")
+        self._recipe(self.cv), self.seed, self.threads  # noqa: B018 - each checks its options, before any work.
+
+    @cached_property
+    def seed(self) -> int:
+        return seed_of(self.random_state)
+
+    @property
+    def threads(self) -> int:
+        return thread_count(self.n_jobs)
+
+    def recipe(self, study: Study) -> Recipe:
+        if self.threshold is not None and study.target.positive is None:
+            raise SteadyError(
+                "With more than two classes, a threshold needs the class that it applies to. "
+                "Name it with --positive (positive= in Python)."
+            )
+        return self._recipe(kept_splits(self.cv, study))
+
+    def _recipe(self, cv: Any) -> Recipe:
+        learners = None if self.learners is None else as_learners(self.learners)
+        return make_recipe(self.preset, learners, self.select, self.combine, cv, self.rows)
+
+
+def seed_of(random_state: Any) -> int:
+    """A seed from anything that scikit-learn accepts as `random_state`."""
+    if random_state is None:
+        return int(np.random.randint(2**31 - 1))  # noqa: NPY002 - scikit-learn's meaning of None.
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31 - 1))
+    if isinstance(random_state, Integral) and 0 <= int(random_state) < 2**32:
+        return int(random_state)
+    raise SteadyError(f"The seed is a whole number from 0 to {2**32 - 1:,}, not {random_state!r}.")
+
+
+def kept_splits(cv: Any, study: Study) -> Any:
+    """Splits that number the user's rows become folds of the rows that were kept. Any other `cv` is unchanged."""
+    if hasattr(cv, "test_fold"):
+        cv = cv.split()
+    if isinstance(cv, str) or hasattr(cv, "split") or not isinstance(cv, Iterable):
+        return cv
+    return explicit_folds(cv, study.rows_in).take(study.rows)
+
+
+def study_of(
+    X: Any, y: Any, options: Options, sample_weight: Any = None, groups: Any = None, time: Any = None
+) -> Study:
+    return prepare(
+        X,
+        y,
+        sample_weight=sample_weight,
+        groups=groups,
+        time=time,
+        positive=options.positive,
+        drop=_names(options.drop),
+        keep=_names(options.keep),
+        categorical=_names(options.categorical),
+    )
+
+
+def train(study: Study, options: Options) -> Model:
+    recipe = options.recipe(study)
+    stack = fit_stack(study.sample, recipe, options.seed, options.threads)
+    stored = {
+        "preset": recipe.preset,
+        "learners": None if options.learners is None else [learner.name for learner in recipe.learners],
+        "select": recipe.select,
+        "combine": recipe.combine,
+        "cv": int(options.cv) if isinstance(options.cv, Integral) else None,
+        "positive": None if options.positive is None else str(options.positive),
+        "drop": list(_names(options.drop)),
+        "keep": list(_names(options.keep)),
+        "categorical": list(_names(options.categorical)),
+        "random_state": options.seed,
+        "rows": bool(options.rows),
+    }
+    threshold = None if options.threshold is None else float(options.threshold)
+    notes = (*study.notes, *stack.notes)
+    return Model(
+        study.schema, study.target, stack, threshold, notes, profile(study), len(study.sample), stored
+    )
+
+
+def _names(columns: Any) -> tuple[Any, ...]:
+    """One column or several, by name or by position."""
+    if columns is None:
+        return ()
+    columns = [columns] if isinstance(columns, str | Integral) else columns
+    return tuple(int(name) if isinstance(name, Integral) else str(name) for name in columns)

@@ -1,0 +1,38 @@
+"""`steadystack export`: a model file in, an ONNX graph out."""
+
+from pathlib import Path
+from typing import Annotated
+
+from steadystack.cli import options as shared
+from steadystack.cli.options import option
+from steadystack.cli.terminal import plain, print_json, progress
+from steadystack.notes import counted
+from steadystack.tables.output import check_writable
+
+Output = Annotated[Path, option("Where to write the graph.", "FILE.onnx", None, "--output", "-o")]
+IncludeRows = Annotated[
+    bool, option("Embed the model's encoded training rows.", None, None, "--include-rows")
+]
+
+
+def command(
+    model: shared.ModelFile, output: Output, include_rows: IncludeRows = False, json: shared.Json = False
+) -> None:
+    """Write a model as one ONNX graph, from raw columns to the answer."""
+    check_writable(output, inputs=[model])
+
+    from steadystack.stack.file import load
+    from steadystack.stack.onnx.export import export
+
+    with progress("Exporting"):
+        done = export(load(model), output, include_rows)
+    if json:
+        print_json({"output": str(output), **vars(done)})
+    else:
+        print(
+            plain(
+                f"Wrote {output}: {counted(len(done.inputs), 'input')}; outputs {' and '.join(done.outputs)}.\n"
+                f"In onnxruntime it is within {done.difference:.0e} of the model on "
+                f"{counted(done.rows_checked, 'trial row')}."
+            )
+        )

@@ -1,0 +1,103 @@
+"""Everything that a command shows: results on stdout, progress and notes on stderr."""
+
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from steadystack.notes import Note
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def plain(text: object) -> str:
+    """Users' text with its control characters spelt out, so that a terminal shows them and obeys none."""
+    return _CONTROLS.sub(lambda found: repr(found.group())[1:-1], str(text))
+
+
+def console(stderr: bool = False) -> "Console":
+    """A console that reads no markup, emoji codes or escape sequences in the strings it is given."""
+    from rich.console import Console
+
+    class Literal(Console):
+        def render_str(self, text: str, **options: Any) -> Any:
+            return super().render_str(plain(text), **options)
+
+    width = None if (sys.stderr if stderr else sys.stdout).isatty() else 110
+    return Literal(stderr=stderr, markup=False, emoji=False, highlight=False, width=width)
+
+
+def say(message: object) -> None:
+    """One message on stderr."""
+    print(plain(message), file=sys.stderr, flush=True)
+
+
+def show_notes(notes: Iterable[Note]) -> None:
+    for note in sorted(notes, key=lambda note: not note.warning):
+        say(f"{'Warning' if note.warning else 'Note'}: {note}")
+
+
+def print_json(result: dict[str, Any]) -> None:
+    """One JSON object on stdout. JSON has no NaN or infinity, so they become null."""
+    finite = json.loads(
+        json.dumps(result, default=lambda value: value.tolist()), parse_constant=lambda _: None
+    )
+    print(json.dumps(finite, indent=2))
+
+
+@contextmanager
+def announcing_compilation() -> Iterator[None]:
+    """Say so, once, if a loop has to be compiled instead of read from the cache."""
+    from numba.core import event
+
+    class Announcer(event.Listener):
+        silent = False
+
+        def on_start(self, _: Any) -> None:
+            if not self.silent:
+                self.silent = True
+                say("Compiling the numerical loops for this machine. Later runs start faster.")
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Announcer()):
+        yield
+
+
+@contextmanager
+def progress(what: str = "Working") -> Iterator[Callable[[str, int, int], None]]:
+    """A bar on stderr while a terminal is watching. Yields a function of (what, done, total)."""
+    with announcing_compilation():
+        if not sys.stderr.isatty():
+            yield lambda what, done, total: None
+            return
+        from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+        label = TextColumn("{task.description}", markup=False)
+        parts = (label, BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
+        with Progress(*parts, console=console(stderr=True), transient=True, redirect_stdout=False) as bar:
+            task = bar.add_task(plain(what), total=None)
+            yield lambda what, done, total: bar.update(
+                task, description=plain(what), completed=done, total=total
+            )
+
+
+def show_result(result: Any, as_json: bool, **written: Path | None) -> None:
+    """A validation or an evaluation, and the files that were written for it."""
+    from steadystack.cli.summary import show
+
+    files = {what: str(path) for what, path in written.items() if path is not None}
+    if as_json:
+        print_json({**result.to_dict(), "files": files})
+    else:
+        show(result, console())
+    show_notes(result.notes)
+    if files:
+        say(f"Wrote {' and '.join(files.values())}.")

@@ -1,0 +1,120 @@
+"""`steadystack train`: a table in; a model, an estimate and a report out."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from steadystack.cli import options as shared
+from steadystack.cli.options import column_of, listed, option, read_inputs
+from steadystack.cli.terminal import progress, say, show_result
+from steadystack.errors import SteadyError
+from steadystack.tables.output import atomic, check_writable
+
+Output = Annotated[Path | None, option("Where to write the model.", "MODEL", "Results", "--output", "-o")]
+Force = Annotated[
+    bool, option("Replace NAME.steady and NAME.html if they exist.", None, "Results", "--force")
+]
+Stability = Annotated[int, option("Refit on N bootstrap samples, to see predictions move.", "N", "Results")]
+Preset = Annotated[str, option("The default stack, or the published one.", "auto|paper", "Model")]
+Learners = Annotated[list[str] | None, option("The learners to stack, between commas.", "NAMES", "Model")]
+Select = Annotated[str | None, option("Select columns inside every fold.", "cfs-ga|none", "Model")]
+Combine = Annotated[str | None, option("blend, pca-logistic, average or vote.", "NAME", "Model")]
+Threshold = Annotated[float | None, option("Label as positive from this probability up.", "P", "Model")]
+NoRows = Annotated[bool, option("Train a stack that holds no training rows.", None, "Model", "--no-rows")]
+
+
+def command(
+    data: shared.Data,
+    target: shared.Target,
+    output: Output = None,
+    report: shared.Report = None,
+    force: Force = False,
+    json: shared.Json = False,
+    subgroup: shared.Subgroup = None,
+    stability: Stability = 0,
+    preset: Preset = "auto",
+    learners: Learners = None,
+    select: Select = None,
+    combine: Combine = None,
+    threshold: Threshold = None,
+    no_rows: NoRows = False,
+    positive: shared.Positive = None,
+    group: shared.Group = None,
+    time: shared.Time = None,
+    weight: shared.Weight = None,
+    drop: shared.Drop = None,
+    keep: shared.Keep = None,
+    categorical: shared.Categorical = None,
+    sheet: shared.Sheet = None,
+    encoding: shared.Encoding = None,
+    seed: shared.Seed = 0,
+    jobs: shared.Jobs = None,
+    cluster: shared.Cluster = None,
+) -> None:
+    """Train a stack, estimate how good it is, and write a report.
+
+    Writes NAME.steady and NAME.html, after the data file, in the current folder.
+    """
+    model_path, report_path = _destinations(data, output, report, force)
+    if stability < 0:
+        raise SteadyError(f"--stability is a number of refits, such as 200, not {stability}.")
+
+    from steadystack.api.cluster import on_cluster
+    from steadystack.api.training import Options, train
+    from steadystack.api.validation import validate_study
+
+    options = Options(
+        preset=preset,
+        learners=listed(learners) if learners else None,
+        select=select,
+        combine=combine,
+        threshold=threshold,
+        n_jobs=jobs,
+        random_state=seed,
+        rows=not no_rows,
+    )
+    with on_cluster(cluster), progress("Reading the table") as step:
+        inputs = read_inputs(
+            data,
+            target,
+            sheet=sheet,
+            encoding=encoding,
+            positive=positive,
+            group=group,
+            time=time,
+            weight=weight,
+            drop=drop,
+            keep=keep,
+            categorical=categorical,
+        )
+        options = replace(
+            options, positive=positive, drop=inputs.drop, keep=inputs.keep, categorical=inputs.categorical
+        )
+        levels, study = column_of(inputs.X, subgroup), inputs.study()
+        del inputs  # The study has its own copy of the cells.
+        step("Fitting the stack", 0, 1)
+        model = train(study, options)
+        result = validate_study(study, options, model, subgroup=levels, stability=stability, progress=step)
+        step("Writing the report", 0, 1)
+        # The report is on disk before the model replaces anything, so a full disk spoils neither of the pair.
+        with atomic(report_path) as page:
+            page.write(result.to_html().encode())
+            page.flush()
+            model.save(model_path)
+    show_result(result, json, model=model_path, report=report_path)
+    if model.stack.holds_rows:
+        say(
+            "The model holds encoded training rows, without identifiers: guard it as you guard the data. "
+            "--no-rows trains one that holds none."
+        )
+
+
+def _destinations(data: str, output: Path | None, report: Path | None, force: bool) -> tuple[Path, Path]:
+    """Where the model and the report go, checked before any work is done."""
+    name = "model" if data == "-" else Path(Path(data).name.removesuffix(".gz")).stem
+    model_path, report_path = output or Path(f"{name}.steady"), report or Path(f"{name}.html")
+    if model_path.resolve() == report_path.resolve():
+        raise SteadyError(f"The model and the report cannot both be written to {model_path}.")
+    check_writable(model_path, inputs=[data], replace=force or output is not None)
+    check_writable(report_path, inputs=[data], replace=force or report is not None)
+    return model_path, report_path
