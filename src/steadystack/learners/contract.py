@@ -13,6 +13,7 @@ from typing import Protocol
 import numpy as np
 
 from steadystack.arrays import Floats, Ints
+from steadystack.features.views import Design as Design
 from steadystack.folds import Folds
 
 Settings = dict[str, float | int | str]
@@ -54,16 +55,6 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Design:
-    """Training rows in one view."""
-
-    x: Floats
-    """(rows, width) float64, C-ordered and finite."""
-    source: Ints
-    """(width,) The table column that each of the view's columns comes from, ascending."""
-
-
-@dataclass(frozen=True)
 class Learner:
     name: str
     """What `learners=` calls it."""
@@ -75,3 +66,5 @@ class Learner:
     """False where the scores are already log-odds (two classes) or log-probabilities, to use as they are."""
     holds_rows: bool = False
     """Whether its member keeps encoded training rows."""
+    closed_form: bool = False
+    """Whether it can leave out each row in turn at about the price of one fit."""

@@ -1,0 +1,65 @@
+"""Ridge logistic regression down a path of penalties, with one-step held-out scores.
+
+Each Newton step is a weighted ridge regression on a working response. At the optimum, that
+regression's held-out prediction is one Newton step from the full fit toward the fit without the fold:
+for a single row, `eta + h (p - y) / (1 - p (1 - p) h)` with `h = x' inverse(H) x`. More than two classes
+are fitted one against the rest.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy.special import expit
+
+from steadystack.arrays import Floats
+from steadystack.learners.calibration import calibrate
+from steadystack.learners.contract import Predictor, Task, Trial
+from steadystack.learners.ridge import Fit, Ridge
+
+_MOST_STEPS = 12
+
+
+def logistic_path(
+    ridge: Ridge, task: Task, penalties: Sequence[float], build: Callable[[Floats], Predictor],
+    tolerance: float = 0.02,
+) -> Trial:  # fmt: skip
+    """Try falling penalties until the held-out loss rises. `build` makes a member of the coefficients."""
+    splits = list(task.folds.splits()) if task.folds.trains else []
+    masks = [np.isin(np.arange(len(task.y)), train) for train, _ in splits]
+    rates = (task.weights @ task.targets + 0.5) / (task.weights.sum() + 1)
+    etas = np.tile(np.log(rates / (1 - rates))[:, None], (1 + len(splits), 1, len(task.y)))
+
+    scores, coefficients, best = [], [], np.inf
+    for penalty in penalties:
+        held_out, fitted = np.zeros_like(task.targets), []
+        for k, target in enumerate(task.targets.T):
+            fit = _newton(ridge, target, task.weights, penalty, etas[0, k], tolerance)
+            fitted.append(fit.coefficients)
+            if not splits:
+                held_out[:, k] = fit.held_out(task.folds)[:, 0]
+            # One step from the full fit would remember later rows, so each prefix has its own warm fit.
+            for (_, test), mask, eta in zip(splits, masks, etas[1:, k], strict=True):
+                _newton(ridge, target, task.weights * mask, penalty, eta, tolerance)
+                held_out[test, k] = eta[test]
+        scores.append(held_out)
+        coefficients.append(np.hstack(fitted))
+        if task.folds.scored.any():
+            loss = calibrate(held_out, task)[1]
+            if loss > best * 0.999:
+                break
+            best = loss
+    candidates = [{"penalty": penalty} for penalty in penalties[: len(scores)]]
+    return Trial(candidates, np.stack(scores), lambda index: build(coefficients[index]))
+
+
+def _newton(ridge: Ridge, y: Floats, weights: Floats, penalty: float, eta: Floats, tolerance: float) -> Fit:
+    """Move the linear predictor `eta`, in place, until a step changes the deviance by under `tolerance`."""
+    for _ in range(_MOST_STEPS):
+        p = expit(eta)
+        variance = np.maximum(p * (1 - p), np.maximum(np.abs(y - p) / 30, 1e-5))
+        fit = ridge.solve((eta + (y - p) / variance)[:, None], weights * variance, penalty)
+        step = ridge.predict(fit.coefficients)[:, 0] - eta
+        eta += step
+        if (weights * variance) @ step**2 <= tolerance * (weights @ np.abs(y - p)):
+            break
+    return fit

@@ -1,0 +1,67 @@
+"""The names of the learners, selectors and combiners, and the presets that are lists of them."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+from steadystack.errors import SteadyError
+from steadystack.learners.contract import Learner
+from steadystack.stack import auto, paper
+from steadystack.stack.blend import fit_blend
+from steadystack.stack.recipe import Combine, Recipe, Select
+
+LEARNERS = {learner.name: learner for learner in (*auto.LEARNERS, *paper.LEARNERS)}
+SELECTORS: dict[str, Select | None] = {"none": None, **paper.SELECTORS}
+COMBINERS: dict[str, Combine] = {"blend": fit_blend, **paper.COMBINERS}
+PRESETS = {
+    "auto": Recipe("auto", auto.LEARNERS, "none", "blend"),
+    "paper": Recipe("paper", paper.LEARNERS, "cfs-ga", "pca-logistic", cv=10),
+}
+_REFIT_FOLDS = 10
+
+
+def make_recipe(
+    preset: str = "auto",
+    learners: Sequence[str | Learner] | None = None,
+    select: str | None = None,
+    combine: str | None = None,
+    cv: Any = None,
+    rows: bool = True,
+) -> Recipe:
+    """A preset with the user's changes. Without `rows`, no member may hold training rows."""
+    base = PRESETS[_known("preset", preset, PRESETS)]
+    chosen = [
+        learner if isinstance(learner, Learner) else LEARNERS[_known("learner", learner, LEARNERS)]
+        for learner in (base.learners if learners is None else learners)
+    ]
+    if not rows:
+        holding = [learner.name for learner in chosen if learner.holds_rows]
+        if holding and learners is not None:
+            raise SteadyError(f"These learners hold training rows, so they cannot go without: {holding}.")
+        chosen = [learner for learner in chosen if not learner.holds_rows]
+    if not chosen:
+        raise SteadyError(f"Give at least one learner. The choices are {', '.join(LEARNERS)}.")
+
+    select = _known("selector", base.select if select is None else select, SELECTORS)
+    combine = _known("combiner", base.combine if combine is None else combine, COMBINERS)
+    if cv is None:
+        one_at_a_time = select == "none" and combine == "blend" and all(c.closed_form for c in chosen)
+        cv = base.cv if one_at_a_time else _REFIT_FOLDS
+    return Recipe(preset, _numbered(chosen), select, combine, int(cv) if isinstance(cv, Integral) else cv)
+
+
+def _known(what: str, name: Any, names: Collection[str]) -> str:
+    if not isinstance(name, str) or name not in names:
+        raise SteadyError(f"There is no {what} called {name!r}. The choices are {', '.join(names)}.")
+    return name
+
+
+def _numbered(learners: list[Learner]) -> tuple[Learner, ...]:
+    """A name that repeats gets a number, so that each member has its own."""
+    named = []
+    for index, learner in enumerate(learners):
+        turn = 1 + sum(earlier.name == learner.name for earlier in learners[:index])
+        numbered = replace(learner, name=f"{learner.name}-{turn}", title=f"{learner.title} {turn}")
+        named.append(learner if turn == 1 else numbered)
+    return tuple(named)
