@@ -13,6 +13,7 @@ from steadystack.arrays import Floats, Ints
 from steadystack.compiled import vectorised
 
 _TILE = 384
+_FAR = -200.0  # Smaller probabilities change no sum, and their products would be slow subnormal numbers.
 
 
 class Problem(NamedTuple):
@@ -96,12 +97,12 @@ def sweep(problem: Problem, active: Ints, beta: Floats, gradient: Floats, inform
             label = y[start + i]
             loss = top[i] - (p[label - 1, i] if label else 0.0)
             if free == 1:  # One of the two exponentials is 1, and this spares it without a branch.
-                small = math.exp(-abs(p[0, i]))
+                small = math.exp(max(-abs(p[0, i]), _FAR))
                 p[0, i], total[i] = 1.0 if top[i] > 0 else small, 1.0 + small
             else:
-                total[i] = math.exp(-top[i])
+                total[i] = math.exp(max(-top[i], _FAR))
                 for a in range(free):
-                    p[a, i] = math.exp(p[a, i] - top[i])
+                    p[a, i] = math.exp(max(p[a, i] - top[i], _FAR))
                     total[i] += p[a, i]
             loss += math.log(total[i])
             deviance += 2.0 * weights[start + i] * loss

@@ -12,11 +12,12 @@ import numpy as np
 from steadystack.arrays import Bools, Floats, Ints
 from steadystack.compiled import vectorised
 from steadystack.learners.likelihood import Problem, sweep
-from steadystack.learners.triangular import backward, factorise, forward
+from steadystack.learners.triangular import ALIASED, backward, factorise, forward
 
 DROP, ADD = 0, 1
 _BATCH = 48
-_REDUNDANT = 1e-9
+REDUNDANT = 1e-7
+"""A column with less than this share of its information to itself adds only the others' rounding errors."""
 
 
 @vectorised
@@ -64,7 +65,7 @@ def propose(
         information = np.empty((width * free, width * free))
         sweep(problem, joined[:width], point, gradient, information)
         if first == 0:
-            factorise(information, size, factor)
+            factorise(information, size, ALIASED, factor)
         z, own, small = np.empty((widest, size)), np.empty((widest, widest)), np.empty((widest, widest))
         v, index = np.empty(widest), np.empty(widest, np.intp)
         for term in range(first, last):
@@ -86,9 +87,9 @@ def propose(
                         for j in range(size):
                             product += z[a, j] * z[b, j]
                         own[a, b] = information[row, index[b]] - product if kind == ADD else product
-                    if kind == ADD and own[a, a] < _REDUNDANT * information[row, row]:
+                    if kind == ADD and own[a, a] < REDUNDANT * information[row, row]:
                         own[a, a] = 0.0
-                factorise(own, count, small)
+                factorise(own, count, ALIASED if kind == DROP else REDUNDANT, small)
                 statistic[kind, term] = forward(small, v[:count])
                 backward(small, v[:count])
                 df[kind, term] = count if kind == DROP else 0

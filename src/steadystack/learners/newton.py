@@ -14,7 +14,7 @@ from steadystack.arrays import Bools, Floats, Ints
 from steadystack.compiled import compiled
 from steadystack.learners.likelihood import Problem, sweep, transpose
 from steadystack.learners.linear import Linear
-from steadystack.learners.triangular import backward, factorise, forward
+from steadystack.learners.triangular import ALIASED, backward, factorise, forward
 
 _PILOT_ROWS = 20_000
 _PILOT_STRIDE = 16
@@ -79,8 +79,7 @@ def fit_logistic(
     like `LogisticFit.coefficients`. The fit stops when a step would gain less than `tolerance` of deviance
     for each unit of weight.
     """
-    probe = x[:: max(1, len(x) // 16)]
-    centre = np.sort(probe, axis=0)[len(probe) // 2].astype(np.float64)
+    centre = centre_of(x)
     problem = pose(x, y, weights, n_classes, penalty, offset, centre)
     if start is None and offset is None and max_steps and len(x) >= max(_PILOT_ROWS, 400 * x.shape[1]):
         few = slice(None, None, _PILOT_STRIDE)
@@ -102,6 +101,12 @@ def fit_logistic(
     )
     beta[0] -= centre @ beta[1:]
     return LogisticFit(beta, deviance, converged, steps, centre, factor)
+
+
+def centre_of(x: Floats) -> Floats:
+    """A typical value of each column: the median of a few rows."""
+    few = x[:: max(1, len(x) // 16)]
+    return np.sort(few, axis=0)[len(few) // 2].astype(np.float64)
 
 
 def pose(
@@ -177,7 +182,7 @@ def iterate(
         if stop_if_separated and worst < math.log(2.0):
             return 0.0, 0.0, steps, False
         deviance, best = tried, tried + cost
-        factorise(information, size, factor)
+        factorise(information, size, ALIASED, factor)
         promised = forward(factor, step)
         backward(factor, step)
         if promised > gain and (steps == max_steps or best - 3.0 * promised > ceiling):

@@ -10,109 +10,155 @@ from dataclasses import dataclass
 import numpy as np
 
 from steadystack.arrays import Bools, Floats, Ints
-from steadystack.learners.contract import Design, Task, Trial
-from steadystack.learners.likelihood import Problem
+from steadystack.features.views import Design
+from steadystack.learners.contract import Task, Trial
+from steadystack.learners.likelihood import Problem, sweep
 from steadystack.learners.linear import Linear
-from steadystack.learners.moves import ADD, DROP, propose
+from steadystack.learners.moves import ADD, DROP, REDUNDANT, propose
 from steadystack.learners.newton import as_linear, iterate, null_start, pose
+from steadystack.learners.triangular import factorise
 from steadystack.threads import in_threads
 
 _MOST_COLUMNS = 150
 _MOST_PARAMETERS = 800
-_GAIN = 1e-4
-"""A refit stops when a step would gain less deviance than this."""
+_GAIN = 3e-3
+"""A refit stops when a step would gain less deviance than this, and counts that gain as made."""
 _DOUBT = np.array([[0.6], [1.5]])
 """A drop is taken to cost at least this much of its Wald statistic, and an addition to gain at most this
 much of its score statistic."""
-_SEPARATED_PENALTY = 0.5
+_SLACK = 8.0
+"""A losing drop is followed this far past the deviance that it had to beat, to learn a useful floor."""
+_RIDGE = 0.5
 _ABSENT_SCORE = -30.0
 
 
 @dataclass(frozen=True)
-class Search:
+class Candidate:
     active: Ints
-    """The rows of `Problem.columns` in the chosen model, the intercept's first."""
+    """The rows of `Problem.columns` that are in the model, the intercept's first."""
     beta: Floats
     """(active, classes - 1)"""
-    start_aic: float
-    from_full: bool
-    moves: tuple[tuple[int, bool, float], ...]
-    """Each step's term, whether it was added, and the AIC after it."""
+    deviance: float
+    """With any penalty; 0 for a model that separates the classes completely."""
+    term: int = -1
+    added: bool = False
+    """The move that led to it."""
+
+    @property
+    def aic(self) -> float:
+        return self.deviance + 2 * self.beta.size
 
 
-def search(problem: Problem, source: Ints, from_full: bool = True) -> Search:
-    """Choose among terms, where `source` (ascending) gives the term of each column after the intercept.
+def search(problem: Problem, source: Ints, start: Candidate | None) -> list[Candidate]:
+    """The path from `start`, or from the intercept alone, to the chosen model.
 
-    The search starts from the full model where that can be estimated, and otherwise from the intercept. It
-    ends early on reaching a model that separates the classes, since no likelihood ranks such models.
+    `source` (ascending) names the term of each column after the intercept. The path ends early at a model
+    that separates the classes, since no likelihood ranks such models.
     """
-    free = len(problem.offset)
-    names, term = np.unique(source, return_inverse=True)
-    bounds = 1 + np.searchsorted(term, np.arange(len(names) + 1))
-    term = np.append(-1, term)
-    most = min(_MOST_COLUMNS, _MOST_PARAMETERS // free, np.count_nonzero(problem.weights))
-    deviance = 0.0
-    if from_full and len(term) <= most:
-        active = np.arange(len(term))
-        beta = null_start(problem, len(active))
-        active = active[_independent(problem, active)]
-        beta = beta[: len(active)]
-        deviance = _refit(problem, active, beta, math.inf)
-    from_full = deviance > 0
-    if not from_full:
+    if start is None:
         active, beta = np.arange(1), null_start(problem, 1)
-        deviance = _refit(problem, active, beta, math.inf, stop_if_separated=False)
-    start_aic = aic = deviance + 2 * beta.size
-    moves = []
-    # While terms only leave, the deviance that a model without a term once had is a floor for it.
-    floor = np.zeros(len(names))
-    statistic, df = np.empty((2, len(names))), np.empty((2, len(names)))
-    fresh, usable = np.empty((len(term), free)), np.empty(len(term), np.bool_)
-    while deviance > 0:
-        starts = np.empty((2, len(names), beta.size))
-        propose(problem, active, beta.ravel(), bounds, most, statistic, df, starts, fresh, usable)
-        change = statistic * _DOUBT
-        change[DROP] = np.maximum(change[DROP], floor - deviance)
-        hopes = np.where(df > 0, (change - 2 * df) * [[1], [-1]] + aic, math.inf).ravel()
-        best, bar = None, aic - 1e-7
-        for move in hopes.argsort():
-            if hopes[move] >= bar:
+        start = Candidate(active, beta, _improve(problem, active, beta)[0])
+    stepper, path = _Stepper(problem, source), [start]
+    while path[-1].deviance > 0 and (better := stepper.best_move(path[-1])):
+        path.append(better)
+    return path
+
+
+def full_model(problem: Problem, max_steps: int = 50) -> tuple[Candidate | None, bool]:
+    """The model of every column that is not aliased, and whether its fit converged.
+
+    There is none where it would be too large, or separates the classes completely.
+    """
+    if len(problem.columns) > _most_columns(problem):
+        return None, False
+    active = np.flatnonzero(_independent(problem))
+    beta = null_start(problem, len(active))
+    deviance, converged = _improve(problem, active, beta, gain=1e-5, max_steps=max_steps)
+    return Candidate(active, beta, deviance) if deviance > 0 else None, converged
+
+
+class _Stepper:
+    def __init__(self, problem: Problem, source: Ints) -> None:
+        self.problem, self.most = problem, _most_columns(problem)
+        self.names, term = np.unique(source, return_inverse=True)
+        self.bounds = 1 + np.searchsorted(term, np.arange(len(self.names) + 1))
+        self.term = np.append(-1, term)
+        # While terms only leave, the deviance that the model once had without a term is a floor for it.
+        self.floor = np.zeros(len(self.names))
+
+    def best_move(self, model: Candidate) -> Candidate | None:
+        """The neighbouring model of least AIC, if that is less than this one's."""
+        terms, free = len(self.names), model.beta.shape[1]
+        statistic, df, starts = (
+            np.empty((2, terms)),
+            np.empty((2, terms)),
+            np.empty((2, terms, model.beta.size)),
+        )
+        fresh, usable = np.empty((len(self.term), free)), np.empty(len(self.term), np.bool_)
+        propose(
+            self.problem, model.active, model.beta.ravel(), self.bounds, self.most,
+            statistic, df, starts, fresh, usable,
+        )  # fmt: skip
+        statistic *= _DOUBT
+        hopes = np.concatenate(
+            [
+                np.maximum(statistic[DROP], self.floor - model.deviance) - 2 * df[DROP],
+                2 * df[ADD] - statistic[ADD],
+            ]
+        )
+        moves = np.flatnonzero((hopes < 0) & (df.ravel() > 0))
+        best, bar = None, model.aic - 1e-6
+        for move in moves[hopes[moves].argsort()].tolist():
+            if model.aic + hopes[move] >= bar:
                 break
-            kind, chosen = divmod(move, len(names))
-            start = starts[kind, chosen].reshape(-1, free)
+            kind, term = divmod(move, terms)
+            beta = starts[kind, term].reshape(-1, free)
             if kind == DROP:
-                stay = term[active] != chosen
-                columns, start = active[stay], start[stay]
+                stay = self.term[model.active] != term
+                active, beta = model.active[stay], beta[stay]
             else:
-                new = np.flatnonzero(usable & (term == chosen))
-                columns, start = np.concatenate([active, new]), np.concatenate([start, fresh[new]])
-            ceiling = bar - 2 * start.size
-            found = _refit(problem, columns, start, ceiling if kind == ADD else ceiling + 8)
+                new = np.flatnonzero(usable & (self.term == term))
+                active, beta = np.concatenate([model.active, new]), np.concatenate([beta, fresh[new]])
+            ceiling = bar - 2 * beta.size + (_SLACK if kind == DROP else 0)
+            deviance = _improve(self.problem, active, beta, ceiling=ceiling)[0]
             if kind == DROP:
-                floor[chosen] = min(found, ceiling + 8)
-            if found < ceiling:
-                best, bar = (kind, chosen, columns, start, found), found + 2 * start.size
-        if best is None:
-            break
-        (kind, chosen, active, beta, deviance), aic = best, bar
-        moves.append((int(names[chosen]), bool(kind == ADD), aic))
-        if kind == ADD:
-            floor[:] = 0
-    return Search(active, beta, start_aic, from_full, tuple(moves))
+                self.floor[term] = min(deviance, ceiling)
+            if deviance + 2 * beta.size < bar:
+                best = Candidate(active, beta, deviance, int(self.names[term]), kind == ADD)
+                bar = best.aic
+        if best and best.added:
+            self.floor[:] = 0
+        return best
 
 
-def _refit(
-    problem: Problem, active: Ints, beta: Floats, ceiling: float, stop_if_separated: bool = True
-) -> float:
-    factor = np.empty((beta.size, beta.size))
-    return iterate(problem, active, beta.ravel(), factor, _GAIN, 50, ceiling, stop_if_separated)[1]
+def _most_columns(problem: Problem) -> int:
+    return min(_MOST_COLUMNS, _MOST_PARAMETERS // len(problem.offset), len(problem.y))
 
 
-def _independent(problem: Problem, active: Ints) -> Bools:
+def _improve(
+    problem: Problem,
+    active: Ints,
+    beta: Floats,
+    *,
+    gain: float = _GAIN,
+    max_steps: int = 50,
+    ceiling: float = math.inf,
+) -> tuple[float, bool]:
+    """Fit `beta` in place. Returns the deviance with any penalty, and whether it has a finite optimum."""
+    factor = np.zeros((beta.size, beta.size))
+    _, deviance, _, converged = iterate(
+        problem, active, beta.ravel(), factor, gain, max_steps, ceiling, not problem.penalty[-1]
+    )
+    return deviance, converged and np.count_nonzero(factor.diagonal()) == beta.size
+
+
+def _independent(problem: Problem) -> Bools:
     """Which columns the earlier ones do not determine. That does not depend on the classes."""
+    width = len(problem.columns)
     binary = problem._replace(y=np.minimum(problem.y, 1), offset=np.empty((1, 0)))
-    factor = np.empty((len(active), len(active)))
-    iterate(binary, active, np.zeros(len(active)), factor, 0.0, 0, math.inf, False)
+    information, factor = np.empty((width, width)), np.empty((width, width))
+    sweep(binary, np.arange(width), np.zeros(width), np.empty(width), information)
+    factorise(information, width, REDUNDANT, factor)
     return factor.diagonal() > 0
 
 
@@ -133,23 +179,33 @@ def run(design: Design, task: Task) -> Trial:
 
 
 def _fit(problem: Problem, source: Ints) -> Linear:
-    """Search, then fit the chosen terms: exactly or, where they separate the classes, with a ridge."""
+    """A class that these rows lack gets a score that means no chance."""
     n_classes = len(problem.offset) + 1
-    present = np.flatnonzero(np.bincount(problem.y, minlength=n_classes))
+    present = np.flatnonzero(np.bincount(problem.y))
     scores = np.zeros((len(problem.columns), n_classes))
     scores[0] = _ABSENT_SCORE
-    scores[:, present] = 0
+    scores[0, present] = 0
     if len(present) > 1:
-        problem = problem._replace(
-            y=np.searchsorted(present, problem.y), offset=np.empty((len(present) - 1, 0))
-        )
-        found = search(problem, source)
-        beta, factor = found.beta, np.empty((found.beta.size, found.beta.size))
-        converged = iterate(problem, found.active, beta.ravel(), factor, 1e-9, 4, math.inf, True)[3]
-        if not (converged and factor.diagonal().all()):
-            ridge = np.full(len(problem.columns), _SEPARATED_PENALTY)
-            ridge[0] = 0
-            beta = null_start(problem, len(beta))
-            _refit(problem._replace(penalty=ridge), found.active, beta, math.inf, stop_if_separated=False)
-        scores[found.active[:, None], present[1:]] = beta
+        codes, offset = np.searchsorted(present, problem.y), np.empty((len(present) - 1, 0))
+        active, beta = _choose(problem._replace(y=codes, offset=offset), source)
+        scores[active[:, None], present[1:]] = beta
     return as_linear(scores[:, 1:] - scores[:, :1])
+
+
+def _choose(problem: Problem, source: Ints) -> tuple[Ints, Floats]:
+    """The chosen columns, and their coefficients: exact or, where the classes separate, with a ridge."""
+    ridge = np.full(len(problem.columns), _RIDGE)
+    ridge[0] = 0
+    several = len(problem.offset) > 1
+    start, converged = full_model(problem, 14 if several else 50)
+    if several and not converged:
+        # With whole classes apart, most likelihoods only creep toward a limit, so compare ridge fits.
+        problem = problem._replace(penalty=ridge)
+        model = search(problem, source, start and full_model(problem)[0])[-1]
+        return model.active, model.beta
+    model = search(problem, source, start)[-1]
+    beta = model.beta
+    if not _improve(problem, model.active, beta, gain=1e-9, max_steps=5)[1]:
+        beta = null_start(problem, len(beta))
+        _improve(problem._replace(penalty=ridge), model.active, beta)
+    return model.active, beta

@@ -10,12 +10,14 @@ from steadystack.arrays import Floats
 from steadystack.compiled import vectorised
 
 ALIASED = 1e-11
-"""The share of a parameter's information under which the earlier parameters are said to determine it."""
 
 
 @vectorised
-def factorise(matrix: Floats, size: int, out: Floats) -> None:
-    """Write the factor of the leading `size` rows and columns into the lower triangle of `out`."""
+def factorise(matrix: Floats, size: int, aliased: float, out: Floats) -> None:
+    """Write the factor of the leading `size` rows and columns into the lower triangle of `out`.
+
+    The earlier parameters determine one when they leave less than the share `aliased` of its information.
+    """
     for j in range(size):
         for k in range(j + 1):
             rest = matrix[j, k]
@@ -24,7 +26,7 @@ def factorise(matrix: Floats, size: int, out: Floats) -> None:
             if k < j:
                 out[j, k] = rest * out[k, k]
             else:
-                out[j, j] = 1.0 / math.sqrt(rest) if rest > max(ALIASED * matrix[j, j], 1e-300) else 0.0
+                out[j, j] = 1.0 / math.sqrt(rest) if rest > max(aliased * matrix[j, j], 1e-300) else 0.0
 
 
 @vectorised
