@@ -1,0 +1,97 @@
+"""k nearest neighbours, where every row as near as the k-th has a vote.
+
+Identical rows are merged into points, and one search serves every k.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from steadystack.arrays import Floats, Ints
+from steadystack.learners.calibration import as_scores
+from steadystack.learners.contract import Design, Task, Trial
+from steadystack.learners.distances import by_column, squared
+from steadystack.learners.thinning import thin
+from steadystack.sample import row_hashes
+from steadystack.threads import in_threads, row_blocks
+
+NEIGHBOURS = (3, 5, 9, 15, 25, 41)
+MOST_POINTS = 20_000
+TIE = 1e-9
+"""A squared distance is within the radius r if it is at most `r + TIE * (1 + r)`."""
+SMOOTHING = 0.5
+"""The rows' worth of votes that each class starts with, which keeps its logarithm finite."""
+
+
+@dataclass(frozen=True)
+class Voters:
+    k: int
+    points: Floats
+    """(width, points) The distinct encoded training rows, by column."""
+    counts: Floats
+    """(points,) How many rows each point stands for."""
+    votes: Floats
+    """(points, classes) Those rows' weights, summed by class."""
+
+    def scores(self, x: Floats) -> Floats:
+        """`log(votes / sum(votes) + SMOOTHING / rows)` over the rows within the radius that holds k."""
+        return self.scores_by_k(x, (self.k,))[0]
+
+    def scores_by_k(self, x: Floats, ks: Sequence[int]) -> Floats:
+        """(ks, rows, score columns) for any `ks` up to `k`."""
+        out = np.empty((len(ks), len(x), self.votes.shape[1]))
+        for rows in row_blocks(len(x), max(64, 2**17 // len(self.counts))):
+            distances, nearest = _nearest(squared(x[rows], self.points), self.k)
+            counts = (self.counts[nearest] * np.isfinite(distances)).cumsum(axis=1)
+            votes, each = self.votes[nearest].cumsum(axis=1), np.arange(len(nearest))
+            needed = np.minimum(np.array(ks)[:, None], counts[:, -1])
+            radii = distances[each, (counts < needed[..., None]).sum(axis=2)]
+            last = (distances <= _widened(radii)[..., None]).sum(axis=2) - 1
+            votes, counts = votes[each, last], counts[each, last, None]
+            out[:, rows] = votes / votes.sum(axis=2, keepdims=True) + SMOOTHING / counts
+        return as_scores(np.log(out))
+
+
+def _widened(radii: Floats) -> Floats:
+    return radii + TIE * (1 + radii)
+
+
+def _nearest(distances: Floats, k: int) -> tuple[Floats, Ints]:
+    """Each row's k least distances and their ties, ascending and padded with infinity, and their points."""
+    place = min(k, distances.shape[1]) - 1
+    radii = np.partition(distances, place, axis=1)[:, place, None]
+    found = np.flatnonzero(distances <= _widened(radii))
+    row, point = np.divmod(found, distances.shape[1])
+    sizes = np.bincount(row, minlength=len(distances))
+    filled = np.arange(sizes.max()) < sizes[:, None]
+    near, points = np.full(filled.shape, np.inf), np.zeros(filled.shape, np.intp)
+    near[filled], points[filled] = distances.ravel()[found], point
+    order = np.arange(len(near))[:, None], near.argsort(axis=1)
+    return near[order], points[order]
+
+
+def run(design: Design, task: Task) -> Trial:
+    _, first, point = np.unique(row_hashes(design.x), return_index=True, return_inverse=True)
+    weights = task.weights
+    if len(first) > MOST_POINTS:
+        kept, kept_weights = thin(task, MOST_POINTS)
+        weights = np.bincount(kept, kept_weights, len(weights))
+
+    def voters(rows: Ints, k: int) -> Voters:
+        # Where thinning has left a fold no training row, it has few enough to keep them all.
+        rows, weight = (rows[weights[rows] > 0], weights) if weights[rows].any() else (rows, task.weights)
+        counts = np.bincount(point[rows], minlength=len(first))
+        present = np.flatnonzero(counts)
+        slots = np.searchsorted(present, point[rows]) * task.n_classes + task.y[rows]
+        votes = np.bincount(slots, weight[rows], len(present) * task.n_classes).reshape(len(present), -1)
+        return Voters(k, by_column(design.x[first[present]]), counts[present].astype(np.float64), votes)
+
+    def held_out(split: tuple[Ints, Ints]) -> None:
+        train, test = split
+        scores[:, test] = voters(train, max(NEIGHBOURS)).scores_by_k(design.x[test], NEIGHBOURS)
+
+    scores = np.zeros((len(NEIGHBOURS), *task.targets.shape))
+    in_threads(held_out, task.folds.splits(), task.threads if len(first) > 2000 else 1)
+    candidates = [{"k": k} for k in NEIGHBOURS]
+    return Trial(candidates, scores, lambda index: voters(np.arange(len(point)), NEIGHBOURS[index]))
