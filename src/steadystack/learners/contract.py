@@ -6,7 +6,7 @@ candidates, and a way to fit the chosen one on all rows. Scores have one column 
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol
 
@@ -28,6 +28,8 @@ class Predictor(Protocol):
 
 @dataclass(frozen=True)
 class Task:
+    """The rows come in a scrambled order, so the first few are a random sample."""
+
     y: Ints
     """(rows,) Every class has a row, but the training rows of one fold may lack a class."""
     n_classes: int
@@ -36,6 +38,13 @@ class Task:
     folds: Folds
     seed: int = 0
     threads: int = 1
+    groups: Ints | None = None
+
+    def take(self, rows: Ints) -> "Task":
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(
+            self, y=self.y[rows], weights=self.weights[rows], folds=self.folds.take(rows), groups=groups
+        )
 
     @cached_property
     def targets(self) -> Floats:

@@ -13,21 +13,26 @@ from steadystack.sample import Sample, row_hashes
 from steadystack.stack.fitted import Member, Stack
 from steadystack.stack.members import Subset, column_subsets, fit_member
 from steadystack.stack.presets import COMBINERS, SELECTORS
-from steadystack.stack.recipe import Recipe
+from steadystack.stack.recipe import Combine, Recipe
 from steadystack.threads import in_threads, single_threaded_blas
 
 _SCORED_ROWS = 20_000  # Enough to tune and to blend on; scoring a row costs as much as training on it.
 _SCORED_OF_A_CLASS = 500
 
 
-def fit_stack(sample: Sample, recipe: Recipe, seed: int = 0, threads: int = 1) -> Stack:
-    """The result depends neither on the order of the rows nor on the number of threads."""
+def fit_stack(
+    sample: Sample, recipe: Recipe, seed: int = 0, threads: int = 1, combine: Combine | None = None
+) -> Stack:
+    """The result depends neither on the order of the rows nor on the number of threads.
+
+    `combine` stands in for the recipe's combiner, to try a variant that has no name.
+    """
     sample, folds = _arrange(sample, recipe, seed)
     totals = np.bincount(sample.y, sample.weights, sample.n_classes)
     classes = np.flatnonzero(totals)
     base_rates = np.where(totals > 0, totals, 0.5 / sample.n_classes)
     sample = replace(sample, y=np.searchsorted(classes, sample.y), n_classes=len(classes))
-    task = Task(sample.y, sample.n_classes, sample.weights, folds, seed, threads)
+    task = Task(sample.y, sample.n_classes, sample.weights, folds, seed, threads, sample.groups)
 
     members: list[Member] = []
     combiner, notes = None, []
@@ -37,9 +42,9 @@ def fit_stack(sample: Sample, recipe: Recipe, seed: int = 0, threads: int = 1) -
         subsets = column_subsets(sample, task, select, {learner.view for learner in recipe.learners})
         if learnable and not subsets[0].empty:
             members, held_out, notes = _fit_members(recipe.learners, subsets, task)
-            rows = np.flatnonzero(folds.scored)
-            scored = replace(task, y=task.y[rows], weights=task.weights[rows], folds=folds.take(rows))
-            combiner = COMBINERS[recipe.combine](held_out, scored)
+            combiner = (combine or COMBINERS[recipe.combine])(
+                held_out, task.take(np.flatnonzero(folds.scored))
+            )
         else:
             text = "No column was found to carry information, so the model predicts the base rates."
             notes = [Note("base-rates", text, warning=True)]
