@@ -9,7 +9,7 @@ from steadystack.features.study import Study
 from steadystack.sample import Sample
 
 BINS = 10
-_MOST_ROWS = 20_000
+MOST_ROWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,9 @@ def profile(study: Study) -> Profile:
 
 def thinned(sample: Sample) -> Sample:
     """Enough rows to describe a column by."""
-    if len(sample) <= _MOST_ROWS:
+    if len(sample) <= MOST_ROWS:
         return sample
-    return sample.take(np.sort(np.random.default_rng(0).choice(len(sample), _MOST_ROWS, replace=False)))
+    return sample.take(np.sort(np.random.default_rng(0).choice(len(sample), MOST_ROWS, replace=False)))
 
 
 def quantiles(cells: Floats, fractions: Floats) -> Floats:

@@ -26,6 +26,19 @@ def significant(value: float | None, digits: int = 3) -> str:
     return fixed(value, decimals)
 
 
+def ratio(value: float | None) -> str:
+    """An odds ratio, with the decimals that tell it from 1."""
+    return (
+        fixed(value, 4 if abs(value - 1) < 0.005 else 3)
+        if value and 0.9 < value < 1.1
+        else significant(value)
+    )
+
+
+def cell_value(value: float | str | None) -> str:
+    return value if isinstance(value, str) else significant(value)
+
+
 def p_value(value: float | None) -> str:
     if value is None:
         return NONE
@@ -46,5 +59,5 @@ def with_span(interval: Interval, form: str = "fixed", digits: int | None = None
 
 
 def write(value: float | None, form: str = "fixed", digits: int | None = None) -> str:
-    writer = {"fixed": fixed, "percent": percent, "significant": significant}[form]
+    writer = {"fixed": fixed, "percent": percent, "significant": significant, "ratio": ratio}[form]
     return writer(value) if digits is None else writer(value, digits)

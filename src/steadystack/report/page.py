@@ -22,7 +22,17 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for writer in ("fixed", "percent", "significant", "p_value", "span", "with_span", "write"):
+    for writer in (
+        "fixed",
+        "percent",
+        "significant",
+        "ratio",
+        "cell_value",
+        "p_value",
+        "span",
+        "with_span",
+        "write",
+    ):
         templates.filters[writer] = getattr(numbers, writer)
     templates.filters["counted"] = counted
     return templates

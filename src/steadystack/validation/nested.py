@@ -65,11 +65,20 @@ class Plan:
         return f"{text}, repeated {len(self.repeats)} times" if len(self.repeats) > 1 else text
 
 
-def outer_folds(sample: Sample, cv: Any = None, seed: int = 0, repeats: int | None = None) -> Plan:
+def outer_folds(
+    sample: Sample,
+    cv: Any = None,
+    seed: int = 0,
+    repeats: int | None = None,
+    kept: tuple[Ints, int] | None = None,
+) -> Plan:
     """The user's `cv`, or our own folds: repeated on a small table and thinned on a large one.
 
-    `repeats` overrides how often our own folds, or a number of folds, are drawn.
+    `repeats` overrides how often our own folds, or a number of folds, are drawn. A list of splits numbers the
+    user's rows: `kept` says which of them the sample holds, and of how many.
     """
+    if hasattr(cv, "test_fold"):  # A predefined split is such a list.
+        cv = cv.split()
     if cv is None:
         rarest = _rarest(sample)
         count = 5 if len(sample) > _TEN_FOLD_ROWS or rarest < 10 or sample.time is not None else 10
@@ -81,9 +90,9 @@ def outer_folds(sample: Sample, cv: Any = None, seed: int = 0, repeats: int | No
     elif isinstance(cv, Integral):
         count, first = int(cv), folds_from(cv, sample, seed)
     elif hasattr(cv, "split") and not isinstance(cv, str):
-        return _given(cv.split(sample.cells, sample.y, sample.groups), len(sample))
+        return _given(cv.split(sample.cells, sample.y, sample.groups), np.arange(len(sample)), len(sample))
     elif isinstance(cv, Iterable) and not isinstance(cv, str):
-        return _given(cv, len(sample))
+        return _given(cv, *(kept or (np.arange(len(sample)), len(sample))))
     else:
         return Plan((folds_from(cv, sample, seed),))
     if sample.time is not None or _units(sample) <= count:  # These folds can be drawn in one way only.
@@ -113,7 +122,7 @@ def _thin(folds: Folds, sample: Sample) -> Folds:
     return folds.scoring(np.isin(folds.fold, np.unique(folds.fold[folds.scored])[-kept:]))
 
 
-def _given(splits: Iterable[tuple[Any, Any]], n_rows: int) -> Plan:
+def _given(splits: Iterable[tuple[Any, Any]], rows: Ints, n_rows: int) -> Plan:
     """A split that tests a row again begins a new repeat, as a repeated splitter means it to."""
     splits = list(splits)
     explicit_folds(splits, n_rows)  # Names a faulty split by its place in the whole list.
@@ -125,8 +134,8 @@ def _given(splits: Iterable[tuple[Any, Any]], n_rows: int) -> Plan:
             tested[:] = False
         tested[np.asarray(test)] = True
         rounds[-1].append((train, test))
-    plan = Plan(tuple(explicit_folds(part, n_rows) for part in rounds))
-    if not plan.splits or any(len(split.train) == 0 for split in plan.splits):
+    plan = Plan(tuple(explicit_folds(part, n_rows).take(rows) for part in rounds))
+    if not all(map(len, plan.repeats)) or any(len(split.train) == 0 for split in plan.splits):
         raise SteadyError("Every split of cv needs training rows and test rows.")
     return plan
 

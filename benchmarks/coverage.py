@@ -1,0 +1,78 @@
+"""How often the 95% intervals hold the true performance: python -m benchmarks.coverage
+
+Each trial draws a table from a known population and validates the default stack on it. The truth is how
+the model fitted on that whole table does on many new rows, which is what a reader takes an interval to mean.
+"""
+
+import argparse
+from collections import defaultdict
+
+import numpy as np
+from scipy.special import softmax
+
+from steadystack.sample import Sample
+from steadystack.stack.fit import fit_stack
+from steadystack.stack.presets import make_recipe
+from steadystack.validation.metrics import HEADLINE, Scored, measure
+from steadystack.validation.nested import outer_folds
+from steadystack.validation.refit import hold_out
+
+NEW_ROWS = 20_000
+
+POPULATIONS = {
+    "linear": lambda x: [0.9 * x[:, 0] - 0.7 * x[:, 1] + 0.4 * x[:, 2]],
+    "curved": lambda x: [2 * x[:, 0] * x[:, 1] + 3 * (x[:, 2] > 0.3) + 1.5 * x[:, 3] - 1],
+    "rare": lambda x: [1.2 * x[:, 0] + 0.8 * np.abs(x[:, 1]) - 3.1],
+    "three classes": lambda x: [1.5 * x[:, 0] + x[:, 1], 1.5 * x[:, 2] - x[:, 0] ** 2 + 0.5],
+}
+"""The log-odds of each class against the first, from eight independent normal columns."""
+
+
+def draw(population: str, rows: int, random: np.random.Generator) -> Sample:
+    x = random.normal(size=(rows, 8))
+    p = softmax(np.column_stack([np.zeros(rows), *POPULATIONS[population](x)]), axis=1)
+    y = (random.random((rows, 1)) > p.cumsum(axis=1)[:, :-1]).sum(axis=1)
+    return Sample(x, np.zeros(8, np.intp), y, p.shape[1], np.ones(rows))
+
+
+def likeliest(probabilities: np.ndarray) -> np.ndarray:
+    return probabilities.argmax(axis=1)
+
+
+def trial(population: str, rows: int, seed: int, threads: int) -> dict[str, tuple[bool, float]]:
+    """For each measure, whether its interval held the truth, and how wide it was."""
+    random, recipe = np.random.default_rng([rows, seed]), make_recipe()
+    sample, new = draw(population, rows, random), draw(population, NEW_ROWS, random)
+    held = hold_out(sample, recipe, outer_folds(sample, seed=seed), likeliest, seed, threads, None)
+    p = fit_stack(sample, recipe, seed, threads).predict(new.cells, threads)
+    truth, found = Scored(new.y, p, likeliest(p), new.weights), {}
+    for name, statistic in HEADLINE.items():
+        interval = measure(statistic, held.stack)
+        found[name] = interval.low <= statistic(truth).value <= interval.high, interval.high - interval.low
+    return found
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, nargs="+", default=[200, 1000])
+    parser.add_argument("--trials", type=int, default=200, help="for each size, over all the populations")
+    parser.add_argument("--threads", type=int, default=1)
+    arguments = parser.parse_args()
+    print(f"| Rows | Population | Trials | {' | '.join(HEADLINE)} |\n|{'---|' * (3 + len(HEADLINE))}")
+    for rows in arguments.rows:
+        results = defaultdict(list)
+        for seed in range(arguments.trials):
+            population = list(POPULATIONS)[seed % len(POPULATIONS)]
+            results[population].append(trial(population, rows, seed, arguments.threads))
+        results["all"] = [one for trials in results.values() for one in trials]
+        for population, trials in results.items():
+            cells = []
+            for name in HEADLINE:
+                covered, width = np.mean([one[name] for one in trials], axis=0)
+                error = np.sqrt(covered * (1 - covered) / len(trials))
+                cells.append(f"{covered:.1%} ± {100 * error:.1f}, width {width:.3f}")
+            print(f"| {rows:,} | {population} | {len(trials)} | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

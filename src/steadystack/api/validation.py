@@ -1,0 +1,163 @@
+"""`validate` and `evaluate`: how good a procedure is on its own table, and a model on a new one."""
+
+from copy import deepcopy
+from dataclasses import dataclass
+from numbers import Integral
+from os import PathLike
+from typing import Any
+
+from steadystack.api.training import Options, study_of, train
+from steadystack.errors import SteadyError
+from steadystack.features.external import external_study
+from steadystack.features.study import Study
+from steadystack.notes import Note
+from steadystack.report.document import evaluation_data, validation_data
+from steadystack.report.page import deliver, framed
+from steadystack.report.subgroups import Subgroups
+from steadystack.report.summary import summary
+from steadystack.stack.model import Model, Summary
+from steadystack.tables.columns import as_table
+from steadystack.tables.names import find_column
+from steadystack.threads import single_threaded_blas, thread_count
+from steadystack.validation.metrics import Scored
+from steadystack.validation.nested import outer_folds
+from steadystack.validation.refit import hold_out
+from steadystack.validation.shift import shift
+from steadystack.validation.spread import Progress
+from steadystack.validation.stability import bootstrap
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Result:
+    """Figures and summaries only: neither its data nor its page holds a row of the table."""
+
+    _data: dict[str, Any]
+    notes: tuple[Note, ...]
+    model: Model
+
+    @property
+    def metrics(self) -> dict[str, dict[str, float | None]]:
+        """`auc`, `accuracy`, `log_loss`, `brier` and others, each as `{value, low, high}`."""
+        return deepcopy(self._data["metrics"])
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything in the report, as JSON values. A figure that is not defined is `None`."""
+        return deepcopy(self._data)
+
+    def to_html(self, path: str | PathLike[str] | None = None) -> str:
+        """The report as one self-contained page, also written to `path` if that is given."""
+        from steadystack.report.render import report_page
+
+        return deliver(report_page(self._data), path)
+
+    def summary(self) -> Summary:
+        return Summary(summary(self._data))
+
+    def __repr__(self) -> str:
+        return summary(self._data)
+
+    def _repr_html_(self) -> str:
+        return framed(self.to_html())
+
+
+class Validation(Result):
+    """What `validate` found. `model` is the stack fitted on all the rows."""
+
+
+class Evaluation(Result):
+    """What `evaluate` found."""
+
+
+def validate(
+    model: Any,
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    groups: Any = None,
+    time: Any = None,
+    *,
+    cv: Any = None,
+    subgroup: Any = None,
+    stability: int = 0,
+    progress: Progress | None = None,
+) -> Validation:
+    """Estimate how good a `StackClassifier` is, by nested cross-validation of its whole procedure.
+
+    Only the parameters of `model` are read; it need not be fitted, and is not changed. `cv` sets the
+    outer folds: a number, a splitter or a list of splits. `subgroup` is a column's name, or one value a
+    row. `stability` is a number of bootstrap refits. `progress` is called with (what, done, total).
+    """
+    options = Options.of(model)
+    study = study_of(X, y, options, sample_weight, groups, time)
+    return validate_study(
+        study,
+        options,
+        train(study, options),
+        subgroup=_subgroup(X, subgroup),
+        stability=stability,
+        cv=cv,
+        progress=progress,
+    )
+
+
+def validate_study(
+    study: Study,
+    options: Options,
+    model: Model,
+    *,
+    subgroup: Any = None,
+    stability: int = 0,
+    cv: Any = None,
+    progress: Progress | None = None,
+) -> Validation:
+    """`validate`, for a prepared table and the model that `options` trained on it."""
+    if not isinstance(stability, Integral) or stability < 0:
+        raise SteadyError(f"stability is a number of refits, such as 200, not {stability!r}.")
+    sample, recipe, seed, threads = study.sample, options.recipe(study), options.seed, options.threads
+    subgroups = None if subgroup is None else Subgroups.of(subgroup, study)
+    plan = outer_folds(sample, cv, seed, kept=(study.rows, study.rows_in))
+    with single_threaded_blas():
+        held = hold_out(sample, recipe, plan, model.decide, seed, threads, progress)
+        refits = bootstrap(sample, recipe, stability, seed, threads, progress) if stability else None
+        notes = (*model.notes, *held.notes)
+        return Validation(
+            validation_data(study, model, held, refits, subgroups, notes, threads), notes, model
+        )
+
+
+def evaluate(
+    model: Any,
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    groups: Any = None,
+    *,
+    subgroup: Any = None,
+    n_jobs: int | None = None,
+) -> Evaluation:
+    """Score a fitted `StackClassifier` or a loaded model on labelled rows that it was not trained on."""
+    model = getattr(model, "model_", model)
+    if not isinstance(model, Model):
+        raise SteadyError("evaluate needs a fitted StackClassifier or a loaded model. Call fit first.")
+    study = external_study(model.schema, model.target, X, y, sample_weight, groups)
+    subgroups = None if subgroup is None else Subgroups.of(_subgroup(X, subgroup), study)
+    sample, notes = study.sample, study.notes
+    with single_threaded_blas():
+        probabilities = model.stack.predict(sample.cells, thread_count(n_jobs))
+        scored = Scored(sample.y, probabilities, model.decide(probabilities), sample.weights, sample.groups)
+        moved = shift(model.profile, sample)
+        if moved.same_table:
+            text = "This looks like the training table, so these figures flatter the model. Evaluate on new rows."
+            notes = (Note("training-table", text, warning=True), *notes)
+        return Evaluation(evaluation_data(study, model, scored, moved, subgroups, notes), notes, model)
+
+
+def _subgroup(X: Any, subgroup: Any) -> Any:
+    """The values of a column that is given by name."""
+    if not isinstance(subgroup, str):
+        return subgroup
+    names = as_table(X).names
+    place = list(names).index(find_column(subgroup, names))
+    if hasattr(X, "iloc"):
+        return X.iloc[:, place]
+    return X[:, place] if hasattr(X, "shape") else [row[place] for row in X]

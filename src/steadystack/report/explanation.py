@@ -1,0 +1,140 @@
+"""Why the model predicts as it does, and how steadily, as data."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from steadystack.arrays import Floats, Ints
+from steadystack.errors import SteadyError
+from steadystack.features.study import Study
+from steadystack.notes import counted
+from steadystack.report.performance import Data, leading_classes
+from steadystack.report.table import as_shown, describable, leading_count, shown_levels
+from steadystack.stack.fitted import Stack
+from steadystack.tables.roles import DATE
+from steadystack.validation.importance import partial_dependence
+from steadystack.validation.inference import odds_ratios
+from steadystack.validation.intervals import Estimate, finite
+
+_EFFECTS, _POINTS = 6, 10
+_FEWEST_EVENTS_PER_PARAMETER = 3
+_MOST_PARAMETERS, _MOST_WORK = 600, 2e10
+"""The odds ratios cost about rows times parameters squared, and must not dwarf the rest of the report."""
+_MOST_TERMS = 48
+
+
+def explanation(
+    study: Study,
+    stack: Stack,
+    labels: list[Any],
+    table: Data,
+    ranked: list[tuple[int, Estimate]],
+    seed: int,
+    threads: int,
+) -> Data:
+    sample, used = study.sample, study.schema.used
+    classes = leading_classes(np.array(table["class_rows"]), study.target.positive)
+    effects = []
+    for at in [at for at, _ in ranked if describable(used[at]) and at in stack.columns][:_EFFECTS]:
+        column, cells = used[at], sample.cells[:, at]
+        values = np.array(shown_levels(column, cells)) if column.levels else _grid(cells, column.role == DATE)
+        if len(values) > 1:
+            shown = [column.levels[value] if column.levels else as_shown(column, value) for value in values]
+            lines = partial_dependence(stack, sample, at, values, seed, threads).T[classes]
+            effects.append({"name": column.name, "values": shown, "probabilities": lines.tolist()})
+    return {
+        "importance": [{"name": used[at].name, **found.to_dict()} for at, found in ranked],
+        "effect_classes": [labels[index] for index in classes],
+        "effects": effects,
+        "odds_ratios": _odds_ratios(study, table, [at for at, _ in ranked]),
+    }
+
+
+def _grid(cells: Floats, sparse: bool) -> Floats:
+    """Values over the middle 90% of a column: its own where they are few, else evenly spaced."""
+    distinct, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
+    if len(distinct) <= 2:
+        return distinct
+    low, high = distinct[np.searchsorted(np.cumsum(counts), np.array([0.05, 0.95]) * counts.sum())]
+    if low == high:  # Nearly all one value, so the effect lies in the rest.
+        low, high = np.quantile(distinct, [0.05, 0.95]).tolist()
+    inside, points = distinct[(distinct >= low) & (distinct <= high)], 5 if sparse else _POINTS
+    return inside if 1 < len(inside) <= points else np.linspace(low, high, points)
+
+
+def _odds_ratios(study: Study, table: Data, ranked: list[int]) -> Data:
+    """The model has every column, so that choosing the leading ones to show biases no estimate."""
+    used, equations = study.schema.used, study.sample.n_classes - 1
+    parameters = table["parameters"] * equations
+    if table["events_per_parameter"] < _FEWEST_EVENTS_PER_PARAMETER:
+        return {
+            "left_out": f"The rarest class has {counted(min(table['class_rows']), 'row')}, too few to estimate "
+            f"{counted(table['parameters'], 'parameter')}. The logistic command can fit a few chosen columns."
+        }
+    if parameters > _MOST_PARAMETERS or len(study.sample) * parameters**2 > _MOST_WORK:
+        return {
+            "left_out": f"With {parameters:,} parameters it is too large a job here. Use the logistic command."
+        }
+    try:
+        fit = odds_ratios(study)
+    except SteadyError as error:
+        return {"left_out": str(error)}
+    order = list(dict.fromkeys([*ranked, *range(len(used))]))[: leading_count(len(used))]
+    terms: list[Data] = []
+    for at in (at for at in order if describable(used[at])):
+        codes = shown_levels(used[at], study.sample.cells[:, at]) if used[at].levels else []
+        levels = {None, *(used[at].levels[code] for code in codes)}
+        own = [term for term in fit.terms if term.column == used[at].name and term.level in levels]
+        if terms and len(terms) + len(own) > _MOST_TERMS:
+            break
+        terms += [
+            {
+                "column": term.column,
+                "level": term.level,
+                "reference": term.reference,
+                "outcome": term.outcome,
+                "odds_ratio": {
+                    "value": finite(term.odds_ratio),
+                    "low": finite(term.low),
+                    "high": finite(term.high),
+                },
+                "p": finite(term.p_value),
+            }
+            for term in own
+        ]
+    return {
+        "left_out": None,
+        "rows": fit.rows,
+        "method": fit.method,
+        "errors": fit.errors,
+        "complete": len(terms) >= len(fit.terms) - equations,
+        "terms": terms,
+        "notes": [note.text for note in fit.notes],
+    }
+
+
+def stability_section(
+    own: Floats, refits: Floats, decide: Callable[[Floats], Ints], positive: int | None
+) -> Data:
+    """From the model's (rows, classes) probabilities and the (refits, rows, classes) of its refits."""
+    rows = np.arange(len(own))
+    watched = np.full(len(own), positive) if own.shape[1] == 2 else own.argmax(axis=1)
+    first, again = own[rows, watched], refits[:, rows, watched]
+    moves = again - first
+    by_row = np.abs(moves).mean(axis=0)
+    bands = []
+    for band in np.array_split(np.argsort(first), int(np.clip(len(own) // 20, 1, 20))):
+        centre = float(first[band].mean())
+        reach = np.clip(centre + np.quantile(moves[:, band], [0.025, 0.25, 0.75, 0.975]), 0, 1).tolist()
+        names = ("low", "lower_quartile", "upper_quartile", "high")
+        bands.append({"predicted": centre, **dict(zip(names, reach, strict=True))})
+    return {
+        "refits": len(refits),
+        "rows": len(own),
+        "mean_move": float(by_row.mean()),
+        "high_move": float(np.quantile(by_row, 0.95)),
+        "median_width": float(np.median(np.ptp(np.quantile(again, [0.025, 0.975], axis=0), axis=0))),
+        "labels_changed": float(np.mean([decide(refit) != decide(own) for refit in refits])),
+        "bands": bands,
+    }

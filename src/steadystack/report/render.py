@@ -1,0 +1,21 @@
+"""A result's data as one HTML page."""
+
+from steadystack.report.charts import draw
+from steadystack.report.page import render
+from steadystack.report.performance import Data
+from steadystack.report.style import COLOURS
+from steadystack.report.summary import MEASURES
+from steadystack.report.table import leading_count
+
+
+def report_page(data: Data) -> str:
+    return render(
+        "report.html",
+        d=data,
+        charts=draw(data),
+        colours=COLOURS,
+        measures=MEASURES,
+        leading=leading_count(len(data["columns"]["used"])),
+        titles=lambda names: [MEASURES[name].title for name in names],
+        class_key=lambda labels: list(zip(COLOURS, labels, strict=False)),
+    )

@@ -1,0 +1,83 @@
+"""The few lines of a result that are read first, as plain text."""
+
+from dataclasses import dataclass
+
+from steadystack.notes import counted
+from steadystack.report.numbers import percent, span, write
+from steadystack.report.performance import Data
+
+
+@dataclass(frozen=True)
+class Shown:
+    title: str
+    form: str = "fixed"
+    digits: int | None = None
+
+
+MEASURES = {
+    "auc": Shown("AUC"),
+    "accuracy": Shown("Accuracy", "percent"),
+    "log_loss": Shown("Log-loss"),
+    "brier": Shown("Brier score"),
+    "sensitivity": Shown("Sensitivity", "percent"),
+    "specificity": Shown("Specificity", "percent"),
+    "ppv": Shown("PPV", "percent"),
+    "npv": Shown("NPV", "percent"),
+    "calibration_intercept": Shown("Calibration intercept", digits=2),
+    "calibration_slope": Shown("Calibration slope", digits=2),
+    "observed_expected": Shown("Observed / expected", digits=2),
+}
+
+
+def opening(data: Data) -> list[str]:
+    """What was predicted from what, and how it was scored."""
+    used, dropped = data["columns"]["used"], list(data["columns"]["dropped"])
+    first = (
+        f"Predicting {data['target']} from {counted(len(used), 'column')} in {counted(data['rows'], 'row')}"
+    )
+    if data["positive"] is not None:
+        first += f"; the positive class is {data['positive']}"
+        first += "" if data["threshold"] is None else f", from a probability of {data['threshold']:g}"
+    if data["kind"] != "validation":
+        return [f"{first}."]
+    lines = [f"{first}.", f"Estimated by nested {data['validation']['description']}."]
+    if dropped:
+        more = f" and {len(dropped) - 5:,} more" if len(dropped) > 5 else ""
+        lines.insert(1, f"Left out: {', '.join(dropped[:5])}{more}.")
+    return lines
+
+
+def figures_table(data: Data) -> list[list[str]]:
+    """Headings, the stack, its intervals, its members, its subgroups, and last what guessing gets."""
+    guessing = data["performance"]["guessing"]
+
+    def row(name: str, figures: Data, weight: str = "") -> list[str]:
+        return [name, *(write(figures[key]["value"], MEASURES[key].form) for key in guessing), weight]
+
+    intervals = [span(data["metrics"][key], MEASURES[key].form).replace(" to ", "–") for key in guessing]
+    rows = [
+        ["", *(MEASURES[key].title for key in guessing), "Weight"],
+        row("Stack", data["metrics"]),
+        ["  95% interval", *intervals, ""],
+    ]
+    if data["subgroups"]:
+        name = data["subgroups"]["name"]
+        rows += [row(f"  {name}: {one['level']}", one["metrics"]) for one in data["subgroups"]["levels"]]
+    if data["kind"] == "validation":
+        scored = [member for member in data["members"] if member["metrics"]]
+        rows += [row(member["name"], member["metrics"], percent(member["weight"], 0)) for member in scored]
+        rows.append(row("Plain logistic", data["baseline"]["metrics"]))
+    rows.append(row("Guessing", {key: {"value": value} for key, value in guessing.items()}))
+    return rows if data["kind"] == "validation" else [cells[:-1] for cells in rows]
+
+
+def summary(data: Data) -> str:
+    rows = figures_table(data)
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    table = [
+        "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
+        for name, *cells in rows
+    ]
+    answer, *findings = (finding["answer"] for finding in data["verdict"])
+    notes = [f"{'Warning' if text in data['warnings'] else 'Note'}: {text}" for text in data["notes"]]
+    return "\n".join([answer, *opening(data), "", *table, "", *findings, *notes]).rstrip()

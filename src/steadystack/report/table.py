@@ -1,0 +1,142 @@
+"""The table as data: its size, its columns by class, and how it differs from training.
+
+Nothing here describes fewer than `FEWEST_ROWS` rows, or names a level of an identifier.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from steadystack.arrays import Floats, Ints
+from steadystack.features.profile import BINS, Profile, level_totals, quantiles
+from steadystack.features.schema import POOLED, Column
+from steadystack.features.study import Study
+from steadystack.report.performance import Data
+from steadystack.tables.roles import CATEGORY, DATE, NUMERIC
+from steadystack.validation.intervals import finite
+from steadystack.validation.shift import Shift
+
+FEWEST_ROWS = 5
+_ALL_COLUMNS_UP_TO, _LEADING_COLUMNS = 25, 15
+_SHOWN_CLASSES = _SHOWN_LEVELS = 6
+
+
+def leading_count(n_columns: int) -> int:
+    """How many columns a per-column section shows."""
+    return n_columns if n_columns <= _ALL_COLUMNS_UP_TO else _LEADING_COLUMNS
+
+
+def describable(column: Column) -> bool:
+    """False for an identifier or free text that the user chose to keep."""
+    return column.role in (NUMERIC, CATEGORY, DATE)
+
+
+def shown_levels(column: Column, cells: Floats) -> list[int]:
+    """The codes of a category's commonest levels, in their own order."""
+    counts = level_totals(cells, len(column.levels))[: len(column.levels) - column.pooled]
+    commonest = np.argsort(-counts, kind="stable")[:_SHOWN_LEVELS]
+    return sorted(commonest[counts[commonest] >= FEWEST_ROWS].tolist())
+
+
+def table_section(study: Study, labels: list[Any], ranked: Sequence[int]) -> Data:
+    """`ranked` has the columns that matter most, first."""
+    sample, used = study.sample, study.schema.used
+    counts = np.bincount(sample.y, minlength=sample.n_classes)
+    parameters = int(np.where(sample.levels > 0, np.maximum(sample.levels - 1, 1), 1).sum())
+    classes = np.argsort(-counts, kind="stable")[:_SHOWN_CLASSES]
+    classes = np.sort(classes[counts[classes] >= FEWEST_ROWS])
+    parts = [np.arange(len(sample)), *(np.flatnonzero(sample.y == index) for index in classes)]
+    columns: Sequence[int] = range(len(used))
+    if leading_count(len(used)) < len(used):
+        columns = list(dict.fromkeys([*ranked, *columns]))[: leading_count(len(used))]
+    return {
+        "rows_in": study.rows_in,
+        "class_rows": counts.tolist(),
+        "groups": None if sample.groups is None else len(np.unique(sample.groups)),
+        "weighted": bool(np.ptp(sample.weights) > 0),
+        "missing": float(np.isnan(sample.cells).mean()),
+        "parameters": parameters,
+        "events_per_parameter": float(counts.min() / parameters),
+        "characteristics": {
+            "classes": [{"label": labels[index], "rows": int(counts[index])} for index in classes],
+            "columns": [
+                _describe(used[at], np.ascontiguousarray(sample.cells[:, at]), parts) for at in columns
+            ],
+        },
+    }
+
+
+def _describe(column: Column, cells: Floats, parts: list[Ints]) -> Data:
+    """`quartiles`, and each level's `rows` and `shares`, have one entry for all rows and then one a class."""
+    found: Data = {
+        "name": column.name,
+        "missing": float(np.isnan(cells).mean()),
+        "quartiles": [],
+        "levels": [],
+    }
+    if not describable(column):
+        return found
+    present = [values[~np.isnan(values)] for values in (cells[rows] for rows in parts)]
+    if column.levels:
+        codes = shown_levels(column, cells)
+        names = [column.levels[code] for code in codes]
+    elif column.role == NUMERIC and len(present[0]) and ((present[0] == 0) | (present[0] == 1)).all():
+        codes, names = [0, 1], ["0", "1"]
+    else:
+        return found | {"quartiles": [_quartiles(column, values) for values in present]}
+    counts = np.array([level_totals(values, max(2, len(column.levels)))[codes] for values in present])
+    totals = np.array([len(values) for values in present])
+    for name, rows in zip([*names, POOLED], [*counts.T, totals - counts.sum(axis=1)], strict=True):
+        if rows[0]:
+            shares = rows / np.maximum(totals, 1)
+            found["levels"].append({"level": name, "rows": rows.tolist(), "shares": shares.tolist()})
+    return found
+
+
+def _quartiles(column: Column, values: Floats) -> list[float | str | None] | None:
+    if len(values) < FEWEST_ROWS:
+        return None
+    return [as_shown(column, value) for value in quantiles(values[:, None], np.arange(1, 4) / 4)[:, 0]]
+
+
+def as_shown(column: Column, value: float) -> float | str | None:
+    """A number, or for a date its month."""
+    if column.role == DATE and np.isfinite(value):
+        return str(np.datetime64(int(value), "D").astype("datetime64[M]"))
+    return finite(value)
+
+
+def shift_section(study: Study, labels: list[Any], training: Profile, shift: Shift) -> Data:
+    """The columns, most shifted first."""
+    sample, columns = study.sample, []
+    for at in np.lexsort((-shift.index, ~shift.shifted)).tolist():
+        column, then, now = study.schema.used[at], training.shares[at], shift.shares[at]
+        typical: Data = {"level": None, "training": None, "here": None}
+        if column.levels and describable(column) and then[0] * training.rows >= FEWEST_ROWS:
+            level = column.levels[int(training.marks[at, 0])]
+            typical = {"level": level, "training": float(then[0]), "here": float(now[0])}
+        elif not column.levels and describable(column):
+            typical["training"] = as_shown(column, training.marks[at, BINS // 2 - 1])
+            if (1 - now[BINS]) * len(sample) >= FEWEST_ROWS:
+                typical["here"] = as_shown(column, shift.medians[at])
+        columns.append(
+            {
+                "name": column.name,
+                "index": float(shift.index[at]),
+                "shifted": bool(shift.shifted[at]),
+                **typical,
+                "missing_training": float(then[BINS]),
+                "missing_here": float(now[BINS]),
+                "unseen": float(shift.unseen[at]),
+            }
+        )
+    shares = np.bincount(sample.y, sample.weights, sample.n_classes) / sample.weights.sum()
+    return {
+        "training_rows": training.rows,
+        "columns": columns,
+        "classes": [
+            {"label": label, "training": float(then), "here": float(now)}
+            for label, then, now in zip(labels, training.class_shares, shares, strict=True)
+        ],
+    }

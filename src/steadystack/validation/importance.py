@@ -1,0 +1,101 @@
+"""Why a stack predicts as it does: held-out permutation importance, and effect curves."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from steadystack.arrays import Floats, Ints
+from steadystack.sample import Sample
+from steadystack.stack.fitted import Stack
+from steadystack.validation.intervals import Estimate, estimate, mean
+from steadystack.validation.metrics import losses
+
+ALL_COLUMNS_UP_TO, SCREENED_COLUMNS = 64, 16
+"""On a wider table each fold shuffles only the columns that lead on its own training rows."""
+_BLOCK_CELLS = 2_000_000
+_BACKGROUND_ROWS = 48
+
+
+@dataclass(frozen=True)
+class Shuffled:
+    rows: Ints
+    """Some of a fold's test rows."""
+    columns: Ints
+    increases: Floats
+    """(columns, rows) The rise in each row's log-loss when its cell is swapped for another row's."""
+
+
+def shuffle_columns(
+    stack: Stack,
+    sample: Sample,
+    test: Ints,
+    before: Floats,
+    leading: Ints,
+    share: float,
+    seed: int,
+    threads: int,
+) -> Shuffled:
+    """Shuffle each column among the whole table, and score the fold's `test` rows again.
+
+    `before` is their probabilities, and `leading` all the columns by falling promise. The fold takes
+    its `share` of a budget of predictions that costs about as much as a few fits.
+    """
+    columns = leading[np.isin(leading, stack.columns)]
+    if len(columns) > ALL_COLUMNS_UP_TO:
+        columns = columns[:SCREENED_COLUMNS]
+    budget = share * max(min(8 * len(sample), 30_000), len(sample) // 8, 200 * len(columns))
+    each = max(1, round(budget / max(1, len(columns))))
+    random = np.random.default_rng(seed)
+    chosen = sample.take(test).scrambled_order()[random.permutation(len(test))[:each]]
+    times = min(4, round(each / len(chosen)))
+    rows = np.tile(test[chosen], times)
+    swapped = [
+        (column, sample.cells[random.integers(len(sample), size=len(rows)), column]) for column in columns
+    ]
+    after = [losses(sample.y[rows], p) for p in _with_swaps(stack, sample.cells[rows], swapped, threads)]
+    increases = np.reshape(after, (len(columns), times, len(chosen))).mean(axis=1)
+    return Shuffled(test[chosen], columns, increases - losses(sample.y[test[chosen]], before[chosen]))
+
+
+def _with_swaps(
+    stack: Stack, cells: Floats, swaps: Sequence[tuple[int, Floats | float]], threads: int
+) -> list[Floats]:
+    """The probabilities of `cells` after each swap of one column, in as few calls as memory allows."""
+    probabilities: list[Floats] = []
+    at_once = max(1, _BLOCK_CELLS // max(1, cells.size))
+    for start in range(0, len(swaps), at_once):
+        batch = swaps[start : start + at_once]
+        copies = np.tile(cells, (len(batch), 1, 1))
+        for copy, (column, values) in zip(copies, batch, strict=True):
+            copy[:, column] = values
+        probabilities += np.split(stack.predict(copies.reshape(-1, cells.shape[1]), threads), len(batch))
+    return probabilities
+
+
+def importances(folds: Sequence[Shuffled], sample: Sample) -> list[tuple[int, Estimate]]:
+    """Each column's mean rise in log-loss, largest first. A fold that did not shuffle it counts as no rise."""
+    rows = np.concatenate([fold.rows for fold in folds])
+    increases: dict[int, Floats] = {}
+    start = 0
+    for fold in folds:
+        for column, values in zip(fold.columns.tolist(), fold.increases, strict=True):
+            increases.setdefault(column, np.zeros(len(rows)))[start : start + len(values)] = values
+        start += len(fold.rows)
+    groups = None if sample.groups is None else sample.groups[rows]
+    found = [
+        (column, estimate([mean(rise, sample.weights[rows], groups)])) for column, rise in increases.items()
+    ]
+    return sorted(found, key=lambda item: (-item[1].value, item[0]))
+
+
+def partial_dependence(
+    stack: Stack, sample: Sample, column: int, values: Floats, seed: int, threads: int
+) -> Floats:
+    """(values, classes) The mean probabilities with the column set to each value in every row."""
+    # Evenly spaced through the rows in class order, so that a few rows have the table's mix of classes.
+    order = np.lexsort((np.random.default_rng(seed).random(len(sample)), sample.y))
+    places = (np.arange(_BACKGROUND_ROWS) + 0.5) / _BACKGROUND_ROWS * sample.weights.sum()
+    rows = order[np.searchsorted(np.cumsum(sample.weights[order]), places)]
+    swaps = [(column, float(value)) for value in values]
+    return np.mean(_with_swaps(stack, sample.cells[rows], swaps, threads), axis=1)
