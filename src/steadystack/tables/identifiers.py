@@ -1,0 +1,123 @@
+"""Telling an identifier from a measurement or a category, by its name and by how its values repeat."""
+
+import re
+from enum import Enum, auto
+from functools import lru_cache
+
+import numpy as np
+
+from steadystack.arrays import Bools, Floats, Ints
+
+_MANY_LEVELS = 20
+_FEW_ROWS = 20
+
+_SUBJECT = (
+    "(?:patient|pat|pt|subject|subj|participant|person|individual|respondent|customer|cust|client|user"
+    "|member|employee|student|applicant|borrower|donor|animal|mouse|household|family|account|acct"
+    "|patienten|paciente|kunden|cliente)"
+)
+_THING = (
+    "(?:case|record|rec|row|obs|observation|sample|specimen|serial|study|loan|application|order|invoice"
+    "|transaction|ticket|policy|claim|encounter|admission|accession|chart|passenger|hospital|clinic|site)"
+)
+_ID = "(?:id|ids|uid|uuid|guid|identifier)"
+_NUMBER = "(?:no|nr|num|number|nummer|code|key|ref|#)"
+_SUBJECT_NAME = re.compile(
+    rf"{_ID}|mrn|ssn|pid|eid|seqn|usubjid|nhs {_NUMBER}|id {_SUBJECT}|(?:.* )?{_SUBJECT} ?(?:{_ID}|{_NUMBER}|name)"
+    rf"|{_SUBJECT}|(?:.*(?:患者|病人|客户|用户).*(?:号|id))|病历号|病案号|住院号|学号|工号|身份证号?|姓名"
+)
+_ID_NAME = re.compile(rf"(?:.* )?{_ID}(?: \d+)?|{_ID} .*|(?:.* )?{_THING} ?{_ID}|.*(?:编号|[^ -~]id)")
+_COUNTER_NAME = re.compile(
+    rf"(?:.* )?{_THING} ?{_NUMBER}|{_THING}|{_NUMBER}|s no|sl no|index|idx|level 0|rownames?|row names?"
+    r"|unnamed \d+(?: \d+)?|index level \d+|(?:full )?name|序号|"
+)
+_MEASURE_NAME = re.compile(
+    r"\b(?:age|years?|months?|weeks?|days?|hours?|minutes?|seconds?|duration|income|salary|amount|price|cost"
+    r"|balance|revenue|score|rank|count|dose|weight|height|length|size|area|volume|distance|population"
+    r"|pressure|rate|value|measure|measurement|platelets?)\b"
+)
+
+
+class Hint(Enum):
+    """What a column's name suggests."""
+
+    SUBJECT = auto()  # patient_id: names whoever the rows are about.
+    ID = auto()  # clinic_id: names something, and is never a quantity.
+    COUNTER = auto()  # index, case_no: an identifier only if it hardly repeats.
+    MEASURE = auto()
+    NONE = auto()
+
+
+@lru_cache(maxsize=4096)
+def hint_of(name: str) -> Hint:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d])(?=[\d#])", " ", name)
+    words = " ".join(re.findall(r"[^\W_]+|#", spaced.casefold()))
+    for pattern, hint in ((_SUBJECT_NAME, Hint.SUBJECT), (_ID_NAME, Hint.ID), (_COUNTER_NAME, Hint.COUNTER)):
+        if pattern.fullmatch(words):
+            return hint
+    return Hint.MEASURE if _MEASURE_NAME.search(words) else Hint.NONE
+
+
+def named_as_identifier(hint: Hint, counts: Ints) -> bool:
+    """Whether the rows a level bear out the name."""
+    levels, rows = len(counts), counts.sum()
+    if hint is Hint.SUBJECT:
+        return levels > 5 or levels == rows
+    if hint is Hint.ID:
+        return levels == rows or (levels > 10 and rows <= levels * min(levels / 2, _FEW_ROWS))
+    return hint is Hint.COUNTER and levels > 5 and levels >= 0.9 * rows
+
+
+def may_count_rows(numbers: Floats, low: Floats, high: Floats) -> Bools:
+    """A quick first look at a matrix: the columns of whole numbers that span enough of them."""
+    head = numbers[:64]
+    return ((head == np.rint(head)) | np.isnan(head)).all(axis=0) & (high / 2 - low / 2 >= 4.5)
+
+
+def counts_rows(numbers: Floats) -> bool:
+    """Whether whole numbers number the rows: all distinct, and either packed tight or in order.
+
+    A measurement with no more than twice as many possible values as rows would surely repeat.
+    """
+    rows, span = len(numbers), numbers.max() - numbers.min() + 1
+    if rows < 10 or span < rows:
+        return False
+    if rows >= 20 and (numbers[1:] > numbers[:-1]).all():
+        return True
+    return span <= (2 * rows if rows >= 20 else rows) and len(np.unique(numbers)) == rows
+
+
+def numbers_subjects(numbers: Floats, y: Ints) -> bool:
+    """Whether whole numbers under a name that says nothing are 1, 1, 2, 2, 3, 3... for the subjects.
+
+    A measurement can settle the class too, but then neighbouring values agree and have uneven counts.
+    """
+    low = numbers.min()
+    if not _MANY_LEVELS <= numbers.max() - low + 1 <= len(numbers) / 1.5:
+        return False
+    codes = (numbers - low).astype(np.intp)
+    if not settles_class(codes, y):
+        return False
+    counts = np.bincount(codes)
+    label = np.zeros(len(counts), np.intp)
+    np.maximum.at(label, codes, y)
+    flips = np.diff(label[counts > 0]) != 0
+    return bool(counts.min() == counts.max() or flips.mean() > 0.5 * _disagreement(y))
+
+
+def settles_class(codes: Ints, y: Ints) -> bool:
+    """Whether there are many levels with few rows each, and a level's rows nearly always share a class."""
+    counts = np.bincount(codes)
+    levels = np.count_nonzero(counts)
+    chance = _disagreement(y)
+    if levels < _MANY_LEVELS or len(codes) > _FEW_ROWS * levels or (len(codes) - levels) * chance < 8:
+        return False
+    classes = y.max() + 1
+    tally = np.bincount(codes * classes + y, minlength=len(counts) * classes).reshape(-1, classes)
+    mixed = (counts - (tally**2).sum(axis=1) / np.maximum(counts, 1)).sum()
+    return bool(mixed < 0.1 * chance * (len(codes) - levels))
+
+
+def _disagreement(y: Ints) -> float:
+    """The chance that two rows differ in class."""
+    return float(1 - ((np.bincount(y) / len(y)) ** 2).sum())

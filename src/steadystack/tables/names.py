@@ -1,0 +1,103 @@
+"""When two spellings are the same name, level or label."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from steadystack.errors import SteadyError
+
+BLANKS = frozenset(
+    ["", "?", ".", "n/a", "n.a.", "null", "nan", "<na>", "\\n"]
+    + ["#n/a", "#null!", "#div/0!", "#value!", "#num!", "#ref!", "#name?"]
+)
+"""Keys that mean a missing cell in any column."""
+MISSING_NUMBERS = BLANKS | {"na", "none"}
+"""Keys that mean a missing number or date. In a text column the last two may be real levels."""
+
+_INVISIBLE = re.compile("[\u200b\u2060\ufeff]")
+_WHOLE = re.compile(r"\+?(-?(?:0|[1-9]\d*))(?:\.0+)?")
+
+
+def tidy(text: str) -> str:
+    """`text` without stray spaces or invisible marks."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    return " ".join(text.split())
+
+
+def spelling(value: Any) -> str:
+    """A cell as tidy text. A whole number has no decimals, however it was stored."""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e18:
+        return str(int(value))
+    return tidy(value.decode(errors="replace") if isinstance(value, bytes) else str(value))
+
+
+def key(value: Any) -> str:
+    """What is left of a value without its case and spacing. `1`, `+1` and `1.0` agree; `01` does not."""
+    text = spelling(value).casefold().replace("\u2212", "-").replace("\u2019", "'")
+    whole = _WHOLE.fullmatch(text)
+    return whole[1] if whole else text
+
+
+def quoted(value: Any) -> str:
+    """A user's text for a one-line message: short, and with no control characters."""
+    text = str(value)
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def listed(values: Iterable[Any], most: int | None = 8) -> str:
+    """`'a', 'b' and 3 more`."""
+    words = [quoted(value) for value in values]
+    if most is not None and len(words) > most:
+        words[most:] = [f"{len(words) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def positions(wanted: Sequence[str], names: Sequence[str]) -> list[int | None]:
+    """Where each wanted name stands: spelt exactly so, or else the one other column with its key."""
+    exact = {name: position for position, name in enumerate(names)}
+    found = [exact.get(name) for name in wanted]
+    if None not in found:
+        return found
+    taken = set(found)
+    loose: dict[str, list[int]] = {}
+    for position, name in enumerate(names):
+        if position not in taken:
+            loose.setdefault(key(name), []).append(position)
+    for index, name in enumerate(wanted):
+        if found[index] is None and (matches := loose.get(key(name))):
+            same_case = [position for position in matches if tidy(names[position]) == tidy(name)]
+            if len(same_case or matches) > 1:
+                rivals = listed(names[position] for position in matches)
+                raise SteadyError(f"{quoted(name)} could mean the columns {rivals}. Spell it exactly.")
+            found[index] = (same_case or matches)[0]
+            matches.remove((same_case or matches)[0])
+    return found
+
+
+def find_column(name: str, names: Sequence[str]) -> str:
+    """The column that a user means by `name`, whatever its case and spacing."""
+    (position,) = positions([name], names)
+    if position is not None:
+        return names[position]
+    by_key = {key(other): other for other in names}
+    nearest = [by_key[match] for match in difflib.get_close_matches(key(name), by_key, n=3, cutoff=0.5)]
+    hint = f"The nearest: {listed(nearest)}." if nearest else f"The columns are {listed(names, 20)}."
+    raise SteadyError(f"There is no column named {quoted(name)}. {hint}")
+
+
+def distinct_names(header: Iterable[Any]) -> list[str]:
+    """Tidy column names. A blank or repeated one is named as pandas would name it."""
+    names = [spelling(name) or f"Unnamed: {position}" for position, name in enumerate(header)]
+    taken = set(names)
+    repeats: dict[str, int] = {}
+    for position, name in enumerate(names):
+        if name in repeats:
+            while names[position] in taken:
+                repeats[name] += 1
+                names[position] = f"{name}.{repeats[name]}"
+            taken.add(names[position])
+        repeats.setdefault(name, 0)
+    return names

@@ -1,0 +1,154 @@
+"""Reading a table from any supported file: whole and typed, or in batches for a trained model."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from steadystack import limits
+from steadystack.errors import SteadyError
+from steadystack.tables.arff import read_arff
+from steadystack.tables.delimited import read_delimited
+from steadystack.tables.header import Wanted
+from steadystack.tables.labelled import PROGRAMS, read_labelled
+from steadystack.tables.names import distinct_names, find_column, positions
+from steadystack.tables.numbers import DecimalMark
+from steadystack.tables.source import Source, opened
+from steadystack.tables.typed import require_numbers, type_columns
+
+_BATCH_CELLS = 2**21
+
+
+@dataclass(frozen=True)
+class _Contents:
+    batches: Iterator[pl.DataFrame]
+    mark: DecimalMark | None = None
+    """Set where the cells are text that is yet to be typed."""
+    nominal: Sequence[str] = ()
+    """Text columns that the file declares to be categories."""
+
+
+def read_table(
+    source: str | os.PathLike[str],
+    *,
+    target: str | None = None,
+    columns: Sequence[str] | None = None,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    as_text: Sequence[str] = (),
+) -> pl.DataFrame:
+    """Read a CSV, TSV, Excel, Parquet, ARFF, SPSS, Stata or SAS file into a polars frame.
+
+    `source` is a path, perhaps of a gzip file, or "-" for standard input. The header is the first row
+    that names `target` or `columns`; every column is returned. `sheet` is a name or a number from 1.
+    `encoding` and `decimal` ("." or ",") override what the file suggests. The columns in `as_text` are
+    not typed. Nor is one with a cell such as `<0.5`, which training names unless the column is dropped.
+    """
+    with opened(source) as file:
+        contents = _contents(file, Wanted(target, columns or ()), sheet, encoding, decimal, ())
+        frame = pl.concat(_with_rows(contents, file.name), rechunk=False)
+    if target is not None:
+        target = find_column(target, frame.columns)
+    if contents.mark is None:
+        return frame
+    frame = frame.drop(
+        name for name in frame.columns if name.startswith("Unnamed: ") and _is_empty(frame[name])
+    )
+    nominal = [name for name in contents.nominal if name != target]
+    frame = type_columns(frame, contents.mark, [*_present(as_text, frame), *nominal], target)
+    return frame.cast(dict.fromkeys(nominal, pl.Categorical)) if nominal else frame
+
+
+def read_batches(
+    source: str | os.PathLike[str],
+    *,
+    columns: Sequence[str],
+    numeric: Sequence[str] = (),
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+) -> Iterator[pl.DataFrame]:
+    """Read a table for a trained model, holding one batch of a text or Parquet file at a time.
+
+    `columns` locate the header. The `numeric` ones are read as numbers, and all other text stays as typed.
+    """
+    with opened(source) as file:
+        contents = _contents(file, Wanted(None, columns), sheet, encoding, decimal, numeric)
+        rows = 0
+        for batch in _with_rows(contents, file.name):
+            if contents.mark is not None:
+                batch = require_numbers(batch, _present(numeric, batch), contents.mark, rows)
+            rows += batch.height
+            yield batch
+
+
+def _contents(
+    file: Source,
+    wanted: Wanted,
+    sheet: str | int | None,
+    encoding: str | None,
+    decimal: str | None,
+    numeric: Sequence[str],
+) -> _Contents:
+    if file.format == "workbook":
+        from steadystack.tables.workbook import read_workbook
+
+        return _Contents(read_workbook(file, wanted, sheet), DecimalMark(decimal, stored=True))
+    if sheet is not None:
+        raise SteadyError(f"{file.name} is not a workbook, so it has no sheets. Leave out --sheet.")
+    if file.format == "parquet":
+        return _Contents(_parquet(file))
+    if file.format in PROGRAMS:
+        return _Contents(iter([read_labelled(file, encoding, numeric)]))
+    if file.format == "arff":
+        nominal, batches = read_arff(file, encoding)
+        return _Contents(batches, DecimalMark("."), nominal)
+    separator, batches = read_delimited(file, wanted, encoding)
+    return _Contents(batches, DecimalMark(decimal, separator))
+
+
+def _parquet(file: Source) -> Iterator[pl.DataFrame]:
+    with file.parsing("a Parquet file"):
+        scan = pl.scan_parquet(file.file())
+        names = distinct_names(scan.collect_schema().names())
+        limits.COLUMNS.check(len(names), file.name)
+        for batch in scan.collect_batches(chunk_size=max(256, _BATCH_CELLS // max(1, len(names)))):
+            batch.columns = names
+            yield batch
+
+
+def _with_rows(contents: _Contents, source: str) -> Iterator[pl.DataFrame]:
+    """The batches without their blank rows."""
+    any_rows = False
+    for batch in contents.batches:
+        if contents.mark is not None:
+            batch = _without_blank_rows(batch)
+        if batch.height:
+            any_rows = True
+            yield batch
+    if not any_rows:
+        raise SteadyError(f"{source} has a header but no rows of data.")
+
+
+def _without_blank_rows(text: pl.DataFrame) -> pl.DataFrame:
+    blank = _blank_cells(text.to_series(0)).arg_true()
+    for column in text.iter_columns():
+        if blank.is_empty():
+            return text
+        blank = blank.filter(_blank_cells(column.gather(blank)))
+    return text.filter(~pl.int_range(pl.len()).is_in(blank.implode()))
+
+
+def _blank_cells(text: pl.Series) -> pl.Series:
+    return text.str.strip_chars().fill_null("") == ""
+
+
+def _is_empty(text: pl.Series) -> bool:
+    return bool(_blank_cells(text).all())
+
+
+def _present(names: Sequence[str], frame: pl.DataFrame) -> list[str]:
+    columns = frame.columns
+    return [columns[position] for position in positions(list(names), columns) if position is not None]

@@ -1,0 +1,179 @@
+"""Opening a file or standard input, telling its format, and turning its bytes into lines of UTF-8."""
+
+import codecs
+import gzip
+import io
+import os
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from steadystack import limits
+from steadystack.errors import SteadyError
+from steadystack.tables.names import quoted
+
+BLOCK_BYTES = 2**24
+_MOST_PACKING = 1100  # Deflate cannot shrink anything further than this.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030")
+_SIGNATURES = {
+    b"\x1f\x8b": "gzip",
+    b"PAR1\x15": "parquet",
+    b"PK\x03\x04": "workbook",
+    b"\xd0\xcf\x11\xe0": "workbook",
+    b"$FL2": "sav",
+    b"$FL3": "sav",
+    b"<stata_dta>": "dta",
+    b"HEADER RECORD*******": "xport",
+}
+_SUFFIXES = {".parquet": "parquet", ".arff": "arff", ".dta": "dta", ".por": "por", ".sas7bdat": "sas7bdat"}
+_NOT_TABLES = {
+    b"\x89PNG": "a picture",
+    b"\xff\xd8\xff": "a picture",
+    b"GIF8": "a picture",
+    b"%PDF": "a PDF file",
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    """What a message calls it."""
+    format: str
+    stream: Any
+    path: Path | None
+    """Set where the stream is a plain file on disk."""
+
+    def file(self) -> Any:
+        """A file object that can seek."""
+        return self.stream if self.path else io.BytesIO(self.stream.read())
+
+    @contextmanager
+    def parsing(self, kind: str) -> Iterator[None]:
+        """Turn whatever a format's parser raises, even a panic in Rust, into one message."""
+        try:
+            yield
+        except (SteadyError, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit):
+            raise
+        except BaseException as error:
+            cause = " ".join(str(error).split())
+            raise SteadyError(f"{self.name} is damaged, or is not {kind}: {quoted(cause)}.") from error
+
+
+@contextmanager
+def opened(source: str | os.PathLike[str]) -> Iterator[Source]:
+    """`-` is standard input. A gzip file is unpacked on the way."""
+    if not isinstance(source, str | os.PathLike):
+        raise SteadyError(f"A table is read from a path, or from '-', not from a {type(source).__name__}.")
+    path = None if str(source) == "-" else Path(source).expanduser()
+    name = str(path or "Standard input")
+    with ExitStack() as stack:
+        try:
+            stream: Any = io.BufferedReader(sys.stdin.buffer) if path is None else path.open("rb")  # type: ignore[type-var]
+            stack.callback(stream.close if path else stream.detach)
+            suffix = Path(name.lower().removesuffix(".gz")).suffix
+            found = Source(
+                name, _format(stream, suffix, name), stream, path if path and path.is_file() else None
+            )
+            if found.format == "gzip":
+                stream = stack.enter_context(_unpacked(found))
+                found = Source(name, _format(stream, suffix, name), stream, None)
+            yield found
+        except FileNotFoundError as error:
+            raise SteadyError(f"Cannot read {name}: the file does not exist.") from error
+        except IsADirectoryError as error:
+            raise SteadyError(f"Cannot read {name}: it is a folder, not a file.") from error
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise SteadyError(f"{name} is a damaged or incomplete gzip file ({error}).") from error
+        except OSError as error:
+            raise SteadyError(f"Cannot read {name}: {error.strerror or error}.") from error
+
+
+def utf8_blocks(source: Source, encoding: str | None) -> Iterator[bytes]:
+    """The text in blocks of whole lines, each ending in a line feed."""
+    rest = b""
+    for chunk in _transcoded(source, encoding):
+        if b"\0" in chunk:
+            raise _not_text(source)
+        chunk = rest + chunk
+        held = b"\r" if chunk.endswith(b"\r") else b""  # Its line feed may start the next chunk.
+        if b"\r" in chunk:
+            chunk = chunk.removesuffix(held).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        end = chunk.rfind(b"\n") + 1
+        rest = chunk[end:] + held
+        limits.LINE_BYTES.check(len(rest), source.name)
+        if end:
+            yield chunk[:end]
+    if rest := rest.rstrip(b"\r\x1a"):
+        yield rest + b"\n"
+
+
+def _transcoded(source: Source, encoding: str | None) -> Iterator[bytes]:
+    decoder = None
+    try:
+        while chunk := source.stream.read(BLOCK_BYTES):
+            if encoding is None and chunk.isascii() and b"\0" not in chunk:
+                yield chunk
+                continue
+            encoding = encoding or _detected(chunk, source)
+            decoder = decoder or _decoder(encoding)
+            yield decoder.decode(chunk).removeprefix("\ufeff").encode()
+        if decoder:
+            yield decoder.decode(b"", final=True).encode()
+    except UnicodeError as error:
+        raise SteadyError(
+            f"{source.name} is not {encoding} text throughout. Give its encoding with --encoding."
+        ) from error
+
+
+def _detected(chunk: bytes, source: Source) -> str:
+    import chardet
+
+    encoding = chardet.detect(chunk, max_bytes=len(chunk), include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
+        raise _not_text(source)
+    return encoding
+
+
+def _decoder(encoding: str) -> codecs.IncrementalDecoder:
+    try:
+        "".encode(encoding)
+        return codecs.getincrementaldecoder(encoding)()
+    except LookupError as error:
+        raise SteadyError(
+            f"There is no encoding named {encoding!r}. Try utf-8, cp1252 or gb18030."
+        ) from error
+
+
+def _not_text(source: Source) -> SteadyError:
+    return SteadyError(
+        f"{source.name} is not a table: it holds binary data, not text. "
+        "Give a CSV, Excel, Parquet, ARFF, SPSS, Stata or SAS file."
+    )
+
+
+def _format(stream: Any, suffix: str, name: str) -> str:
+    start = stream.peek(4096)[:4096]
+    if not start:
+        raise SteadyError(f"{name} is empty.")
+    for signature, what in _NOT_TABLES.items():
+        if start.startswith(signature):
+            raise SteadyError(f"{name} is {what}, not a table.")
+    signed = (found for signature, found in _SIGNATURES.items() if start.startswith(signature))
+    declares = any(line.startswith(b"@relation ") for line in start.lower().splitlines())
+    return next(signed, "arff" if declares else _SUFFIXES.get(suffix, "delimited"))
+
+
+def _unpacked(source: Source) -> gzip.GzipFile:
+    """Measure it first, holding nothing, since the size that a gzip file states need not be true."""
+    packed = source.file()
+    if packed.seek(0, os.SEEK_END) * _MOST_PACKING > limits.GZIP_BYTES.most:
+        packed.seek(0)
+        with gzip.GzipFile(fileobj=packed) as trial:
+            while trial.read(2**20):
+                limits.GZIP_BYTES.check(trial.tell(), source.name)
+    packed.seek(0)
+    return gzip.GzipFile(fileobj=packed)

@@ -1,0 +1,95 @@
+"""A sheet of an Excel or OpenDocument workbook as batches of text cells."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import IO, Any
+
+import polars as pl
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from steadystack import limits
+from steadystack.errors import SteadyError
+from steadystack.tables.delimited import frames_of
+from steadystack.tables.header import HEAD_ROWS, Row, Wanted, column_names, header_position
+from steadystack.tables.names import key, listed, quoted
+from steadystack.tables.source import Source
+
+# A cell with content. One that is only formatted closes its tag at once, and takes no room.
+_CELL = re.compile(rb"""<(?:\w+:)?c\s(?:[^<>]*?\s)?r=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]*(?<!/)>""")
+
+
+def read_workbook(source: Source, wanted: Wanted, sheet: str | int | None) -> Iterator[pl.DataFrame]:
+    """Without `sheet`, the first sheet whose header names the most of what is wanted."""
+    with source.parsing("an Excel workbook"):
+        file = source.file()
+        if zipfile.is_zipfile(file):
+            _check_size(file, source.name)
+        file.seek(0)
+        book = CalamineWorkbook.from_filelike(file)
+        best = None
+        for name in _candidates(book, sheet, source.name):
+            rows = _rows(book.get_sheet_by_name(name))
+            if head := list(islice(rows, HEAD_ROWS)):
+                head = head[header_position(head, wanted) :]
+                if best is None or wanted.found_in(head[0]) > wanted.found_in(best[0][0]):
+                    best = head, rows
+                if wanted.found_in(head[0]) == len(wanted.keys):
+                    break
+        if best is None:
+            raise SteadyError(
+                f"{source.name} is empty" + ("." if sheet is None else f" in sheet {quoted(sheet)}.")
+            )
+        head, rows = best
+        yield from frames_of(chain(head[1:], rows), column_names(head, wanted, source.name))
+
+
+def _candidates(book: Any, sheet: str | int | None, source: str) -> list[str]:
+    sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+    if sheet is None:
+        return [
+            each.name for each in sorted(sheets, key=lambda each: each.visible != SheetVisibleEnum.Visible)
+        ]
+    names = [each.name for each in sheets]
+    matches = [name for name in names if isinstance(sheet, str) and key(name) == key(sheet)]
+    matches += [name for number, name in enumerate(names, 1) if str(number) == key(sheet)]
+    if not matches:
+        raise SteadyError(
+            f"{source} has no sheet {quoted(sheet)}. Its sheets, from 1, are {listed(names, 20)}."
+        )
+    return matches[:1]
+
+
+def _rows(sheet: Any) -> Iterator[Row]:
+    for cells in sheet.iter_rows() if sheet.height else ():
+        row = [_text(cell) for cell in cells]
+        if any(map(str.strip, row)):
+            yield row
+
+
+def _text(cell: Any) -> str:
+    if not isinstance(cell, float):
+        return str(cell)
+    return str(int(cell)) if cell.is_integer() and abs(cell) < 1e18 else repr(cell)
+
+
+def _check_size(file: IO[bytes], source: str) -> None:
+    """The parser sets aside room for every cell of the rectangle round a sheet's content, so measure that."""
+    with zipfile.ZipFile(file) as archive:
+        parts = archive.infolist()
+        limits.WORKBOOK_BYTES.check(sum(part.file_size for part in parts), source)
+        for part in parts:
+            last_row, last_column, tail = 0, 0, b""
+            with archive.open(part) as stream:
+                while chunk := stream.read(2**22):
+                    if cells := _CELL.findall(tail + chunk):
+                        letters, numbers = map(set, zip(*cells, strict=True))
+                        last_row = max(last_row, *map(int, numbers))
+                        last_column = max(last_column, *map(_column_number, letters))
+                        limits.SHEET_CELLS.check(last_row * last_column, source)
+                    tail = chunk[-256:]
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(letters.upper()[::-1]))
