@@ -147,7 +147,7 @@ def evaluate(
         scored = Scored(sample.y, probabilities, model.decide(probabilities), sample.weights, sample.groups)
         moved = shift(model.profile, sample)
         if moved.same_table:
-            text = "This looks like the training table, so these figures flatter the model. Evaluate on new rows."
+            text = "This looks like the training table, so these figures flatter the model. Use new rows."
             notes = (Note("training-table", text, warning=True), *notes)
         return Evaluation(evaluation_data(study, model, scored, moved, subgroups, notes), notes, model)
 

@@ -15,11 +15,10 @@ from steadystack.stack.fitted import Stack
 from steadystack.tables.roles import DATE
 from steadystack.validation.importance import partial_dependence
 from steadystack.validation.inference import odds_ratios
-from steadystack.validation.intervals import Estimate, finite
+from steadystack.validation.intervals import Estimate
 
 _EFFECTS, _POINTS = 6, 10
-_FEWEST_EVENTS_PER_PARAMETER = 3
-_MOST_PARAMETERS, _MOST_WORK = 600, 2e10
+_MOST_WORK = 2e10
 """The odds ratios cost about rows times parameters squared, and must not dwarf the rest of the report."""
 _MOST_TERMS = 48
 
@@ -67,15 +66,11 @@ def _odds_ratios(study: Study, table: Data, ranked: list[int]) -> Data:
     """The model has every column, so that choosing the leading ones to show biases no estimate."""
     used, equations = study.schema.used, study.sample.n_classes - 1
     parameters = table["parameters"] * equations
-    if table["events_per_parameter"] < _FEWEST_EVENTS_PER_PARAMETER:
-        return {
-            "left_out": f"The rarest class has {counted(min(table['class_rows']), 'row')}, too few to estimate "
-            f"{counted(table['parameters'], 'parameter')}. The logistic command can fit a few chosen columns."
-        }
-    if parameters > _MOST_PARAMETERS or len(study.sample) * parameters**2 > _MOST_WORK:
-        return {
-            "left_out": f"With {parameters:,} parameters it is too large a job here. Use the logistic command."
-        }
+    rows, remedy = len(study.sample), "The logistic command can fit the columns that you choose."
+    if parameters >= rows:
+        return {"left_out": f"{counted(rows, 'row')} cannot determine {parameters:,} parameters. {remedy}"}
+    if rows * parameters**2 > _MOST_WORK:
+        return {"left_out": f"With {parameters:,} parameters it would take too long here. {remedy}"}
     try:
         fit = odds_ratios(study)
     except SteadyError as error:
@@ -93,13 +88,9 @@ def _odds_ratios(study: Study, table: Data, ranked: list[int]) -> Data:
                 "column": term.column,
                 "level": term.level,
                 "reference": term.reference,
-                "outcome": term.outcome,
-                "odds_ratio": {
-                    "value": finite(term.odds_ratio),
-                    "low": finite(term.low),
-                    "high": finite(term.high),
-                },
-                "p": finite(term.p_value),
+                "outcome": str(term.outcome),
+                "odds_ratio": {"value": term.odds_ratio, "low": term.low, "high": term.high},
+                "p": term.p_value,
             }
             for term in own
         ]
@@ -108,6 +99,7 @@ def _odds_ratios(study: Study, table: Data, ranked: list[int]) -> Data:
         "rows": fit.rows,
         "method": fit.method,
         "errors": fit.errors,
+        "baseline": fit.classes.tolist()[fit.order[0]],
         "complete": len(terms) >= len(fit.terms) - equations,
         "terms": terms,
         "notes": [note.text for note in fit.notes],

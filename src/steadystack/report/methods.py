@@ -13,8 +13,8 @@ from steadystack.report.performance import Data
 from steadystack.sample import Sample, row_hashes
 
 _COMBINERS = {
-    "blend": "a logistic meta-learner on their held-out log-probabilities, with one non-negative weight a member",
-    "pca-logistic": "a ridge logistic meta-learner on the principal components of their held-out probabilities",
+    "blend": "a logistic meta-learner on their held-out log-probabilities, with non-negative weights",
+    "pca-logistic": "a ridge logistic meta-learner on principal components of their held-out probabilities",
     "average": "a logistic meta-learner on their mean probability",
     "vote": "a majority vote",
 }
@@ -61,13 +61,13 @@ def _table(data: Data) -> list[str]:
     groups = f" in {counted(table['groups'], 'group')}" if table["groups"] else ""
     left_out = table["rows_in"] - data["rows"]
     return [
-        f"We analysed {counted(data['rows'], 'row')}{groups}, predicting {data['target']} ({outcome}) from "
+        f"We analysed {counted(data['rows'], 'row')}{groups}, predicting “{data['target']}” ({outcome}) from "
         f"{counted(len(data['columns']['used']), 'predictor')}.",
         f"We excluded {counted(left_out, 'row')} with a missing outcome or a weight of zero."
         * (left_out > 0),
         "Rows were weighted, and the weights were treated as sampling weights." * table["weighted"],
-        f"Missing cells were {percent(table['missing'])} of the predictors’ values. They were replaced by the "
-        "training median, or formed a level of their own, and were flagged to the model where training had any."
+        f"Missing cells were {percent(table['missing'])} of the predictors’ values. They took the "
+        "training median, or formed a level of their own, and were flagged to the model."
         if table["missing"]
         else "No predictor value was missing.",
     ]
@@ -91,7 +91,7 @@ def _model(data: Data) -> list[str]:
         f"We stacked {counted(len(data['members']), 'learner')} with steadystack (preset {stack['preset']}): "
         f"{'; '.join(member['title'] for member in data['members'])}.",
         f"Each was tuned by log-loss on the {folds}.",
-        "Members whose held-out scores failed a likelihood-ratio test (p > 0.05) were dropped, but for the best."
+        "Members that failed a likelihood-ratio test (p > 0.05) were dropped, but never the best."
         * ("p_values" in stack["combiner"]),
         f"The members were combined by {_COMBINERS[stack['combine']]}.",
         "Classes were not resampled or rebalanced.",
@@ -100,9 +100,10 @@ def _model(data: Data) -> list[str]:
 
 def _trained(data: Data) -> list[str]:
     return [
-        f"The model, a stack of {counted(len(data['members']), 'learner')}, had been trained with steadystack on "
-        f"{counted(data['shift']['training_rows'], 'row')}. It was applied without refitting or recalibration.",
-        "Each predictor’s distribution was compared with that in training by the population stability index.",
+        f"The model, a stack of {counted(len(data['members']), 'learner')}, had been trained with "
+        f"steadystack on {counted(data['shift']['training_rows'], 'row')}.",
+        "It was applied without refitting or recalibration.",
+        "Each predictor was compared with training by the population stability index.",
     ]
 
 
@@ -133,8 +134,8 @@ def _scoring(data: Data) -> list[str]:
         + ")"
     )
     return [
-        f"Performance was estimated by {plan['description']}, with every step of encoding, selection, tuning "
-        "and combining repeated on each fold’s training rows.",
+        f"Performance was estimated by nested {plan['description']}.",
+        "Imputation, scaling, selection, tuning and combining were done afresh on each fold’s training rows.",
         "The rows of a group stayed on one side of every split."
         * (bool(table["groups"]) and plan["own_folds"]),
         *common,
@@ -143,7 +144,7 @@ def _scoring(data: Data) -> list[str]:
         * (plan["repeats"] > 1),
         f"Paired tests of log-loss and AUC compared the stack with {_series(rivals)}, on the same folds.",
         "Importance was the rise in held-out log-loss on shuffling a predictor.",
-        f"Stability was assessed by repeating the procedure on {counted(data['stability']['refits'], 'bootstrap sample')}."
+        f"For stability, it was all repeated on {counted(data['stability']['refits'], 'bootstrap sample')}."
         if data["stability"]
         else "",
     ]

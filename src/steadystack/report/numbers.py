@@ -28,11 +28,9 @@ def significant(value: float | None, digits: int = 3) -> str:
 
 def ratio(value: float | None) -> str:
     """An odds ratio, with the decimals that tell it from 1."""
-    return (
-        fixed(value, 4 if abs(value - 1) < 0.005 else 3)
-        if value and 0.9 < value < 1.1
-        else significant(value)
-    )
+    if value is None or not 0.1 <= value < 10:
+        return significant(value)
+    return fixed(value, 5 if abs(value - 1) < 0.001 else 3)
 
 
 def cell_value(value: float | str | None) -> str:

@@ -19,8 +19,6 @@ def _templates() -> Environment:
         loader=PackageLoader("steadystack.report"),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
     )
     for writer in (
         "fixed",

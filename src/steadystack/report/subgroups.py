@@ -32,7 +32,7 @@ class Subgroups:
 
     @classmethod
     def of(cls, values: Any, study: Study) -> "Subgroups":
-        """From one value for each input row. A measurement is cut at its quartiles; tiny levels are pooled."""
+        """From one value an input row. A measurement is cut at its quartiles; tiny levels are pooled."""
         name, cells = named_cells(values, "subgroup", study.rows_in)
         cells = cells[study.rows]
         coded = as_coded(cells)
@@ -76,6 +76,6 @@ def _quarters(values: Floats) -> Coded:
     # Cuts are rounded first, so that the labels are exact.
     cuts = np.unique([float(f"{cut:.3g}") for cut in np.quantile(values[present], [0.25, 0.5, 0.75])])
     edges = [significant(cut) for cut in cuts]
-    between = [f"over {low}, up to {high}" for low, high in zip(edges, edges[1:], strict=False)]
+    between = [f"over {low} to {high}" for low, high in zip(edges, edges[1:], strict=False)]
     labels = [f"up to {edges[0]}", *between, f"over {edges[-1]}"]
     return Coded(np.where(present, np.searchsorted(cuts, values), -1), labels)

@@ -33,10 +33,10 @@ def opening(data: Data) -> list[str]:
     """What was predicted from what, and how it was scored."""
     used, dropped = data["columns"]["used"], list(data["columns"]["dropped"])
     first = (
-        f"Predicting {data['target']} from {counted(len(used), 'column')} in {counted(data['rows'], 'row')}"
+        f"Predicting “{data['target']}” from {counted(len(used), 'column')} in {counted(data['rows'], 'row')}"
     )
     if data["positive"] is not None:
-        first += f"; the positive class is {data['positive']}"
+        first += f"; the positive class is “{data['positive']}”"
         first += "" if data["threshold"] is None else f", from a probability of {data['threshold']:g}"
     if data["kind"] != "validation":
         return [f"{first}."]

@@ -1,5 +1,6 @@
 """What the figures come to, in plain words. Each finding is a short answer and the evidence for it."""
 
+from steadystack.notes import counted
 from steadystack.report.numbers import fixed, p_value, percent, span, with_span
 from steadystack.report.performance import Data
 
@@ -22,7 +23,7 @@ def verdict(data: Data) -> list[Data]:
 def _discrimination(data: Data) -> tuple[str, str]:
     auc, two = data["metrics"]["auc"], len(data["classes"]) == 2
     right = (
-        f"It labels {percent(data['metrics']['accuracy']['value'])} of rows rightly, where always naming the "
+        f"It labels {percent(data['metrics']['accuracy']['value'])} of rows correctly, where always naming the "
         f"commonest class gets {percent(data['performance']['guessing']['accuracy'])}."
     )
     if auc["value"] is None:
@@ -91,8 +92,9 @@ def _comparison(test: Data) -> tuple[str, str]:
 
 def _stability(stability: Data) -> tuple[str, str]:
     return (
-        f"A row’s probability moves by {100 * stability['mean_move']:.1f} points on average between refits.",
-        f"Over {stability['refits']:,} bootstrap refits, {percent(stability['labels_changed'])} of labels changed.",
+        f"A row’s probability moves by {100 * stability['mean_move']:.1f} points in 100 between refits.",
+        f"Over {counted(stability['refits'], 'bootstrap refit')}, "
+        f"{percent(stability['labels_changed'])} of labels changed.",
     )
 
 

@@ -74,7 +74,7 @@ def _with_swaps(
 
 
 def importances(folds: Sequence[Shuffled], sample: Sample) -> list[tuple[int, Estimate]]:
-    """Each column's mean rise in log-loss, largest first. A fold that did not shuffle it counts as no rise."""
+    """Each column's mean rise in log-loss, largest first. Where a fold passed it over, none."""
     rows = np.concatenate([fold.rows for fold in folds])
     increases: dict[int, Floats] = {}
     start = 0

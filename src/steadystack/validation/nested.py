@@ -62,7 +62,9 @@ class Plan:
             text = f"{first.kind} {count}-fold cross-validation"
         if self.thinned_from:
             return f"{text}, thinned to {len(first)} of them ({counted(int(first.scored.sum()), 'row')})"
-        return f"{text}, repeated {len(self.repeats)} times" if len(self.repeats) > 1 else text
+        return text + {1: "", 2: ", repeated twice"}.get(
+            len(self.repeats), f", repeated {len(self.repeats)} times"
+        )
 
 
 def outer_folds(
