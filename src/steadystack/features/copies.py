@@ -2,11 +2,19 @@
 
 import numpy as np
 
-from steadystack.arrays import Bools, Floats, Ints
+from steadystack.arrays import Floats, Ints
 
 _UNLIKELY = 0.05
-_REFERENCE_ROWS = 5000
-_PROBES = 15
+_REFERENCE_ROWS = 2000
+_PROBES = 9
+_PROBES_OF_CHANCE = 200
+
+
+def may_repeat(cells: Floats) -> bool:
+    """False if the first and last columns alone tell all the rows apart, as measurements usually do."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        mixed = np.sort(cells[:, 0] + np.pi * cells[:, -1])
+    return not (mixed[1:] > mixed[:-1]).all()
 
 
 def copied_rows(cells: Floats, hashes: Ints) -> Ints:
@@ -24,38 +32,43 @@ def copied_rows(cells: Floats, hashes: Ints) -> Ints:
     repeated = np.flatnonzero(sizes > 1)
     fifth_largest = np.sort(sizes)[-5:][0]
     repeated = repeated[sizes[repeated] <= max(10, 5 * fifth_largest)]
-    copied = repeated[_unlikely(cells, first, repeated)]
-    if len(copied) == 0 or (2 * len(repeated) < len(sizes) and _crowded(cells, first[copied])):
+    others = np.flatnonzero(sizes == 1)[:_PROBES_OF_CHANCE]
+    twins = _expected_twins(cells, first, np.concatenate([repeated, others]))
+    copied, lucky = repeated[twins[: len(repeated)] < _UNLIKELY], twins[len(repeated) :]
+    if len(copied) == 0:
         return none
+    if 2 * len(repeated) < len(sizes):  # Where most rows repeat, nothing but copying explains it.
+        by_chance = np.mean(lucky * (lucky < _UNLIKELY)) * len(sizes) / 2 if len(others) else 0
+        if len(copied) < 4 * by_chance or _crowded(cells, first[copied]):
+            return none
     return np.where(np.isin(pattern, copied), pattern, -1)
 
 
-def _unlikely(cells: Floats, first: Ints, repeated: Ints) -> Bools:
-    """Whether independent columns would seldom give each repeated pattern a twin.
+def _expected_twins(cells: Floats, first: Ints, patterns: Ints) -> Floats:
+    """How many twins independent columns would give each of these distinct rows.
 
     Frequencies are among the other distinct rows, so that copying does not vouch for itself.
     """
-    reference = np.sort(_comparable(cells[first[:_REFERENCE_ROWS]]).T, axis=1)
-    own = repeated < _REFERENCE_ROWS
-    log_twins = np.full(len(repeated), np.log(len(first)))
-    for known, values in zip(reference, _comparable(cells[first[repeated]]).T, strict=True):
-        others = known.searchsorted(values, "right") - known.searchsorted(values) - own
-        log_twins += np.log((others + 0.1) / len(known))
-    return log_twins < np.log(_UNLIKELY)
+    reference = np.sort(comparable(cells[first[:_REFERENCE_ROWS]]).T.copy(), axis=1)
+    own = patterns < _REFERENCE_ROWS
+    twins = np.full(len(patterns), float(len(first)))
+    for known, values in zip(reference, comparable(cells[first[patterns]]).T, strict=True):
+        twins *= (known.searchsorted(values, "right") - known.searchsorted(values) - own + 0.1) / len(known)
+    return twins
 
 
 def _crowded(cells: Floats, rows: Ints) -> bool:
     """Whether most of a few such rows have a neighbour that differs in exactly one cell."""
-    probes = _comparable(cells[rows[:_PROBES]])
+    probes = comparable(cells[rows[:_PROBES]])
     width = cells.shape[1]
-    halves = _comparable(cells[:, [0, width // 2]]).T.copy()
+    halves = comparable(cells[:, [0, width // 2]]).T.copy()
     near = 0
     for probe in probes:
         likely = (halves[0] == probe[0]) | (halves[1] == probe[width // 2])
-        near += ((_comparable(cells[likely]) != probe).sum(axis=1) == 1).any()
+        near += ((comparable(cells[likely]) != probe).sum(axis=1) == 1).any()
     return 2 * near > len(probes)
 
 
-def _comparable(cells: Floats) -> Floats:
+def comparable(cells: Floats) -> Floats:
     """Missing cells as infinity, which no cell is, so that they equal each other."""
     return np.where(np.isnan(cells), np.inf, cells)

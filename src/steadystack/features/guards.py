@@ -1,40 +1,42 @@
-"""Guards against an estimate that is too good: repeated subjects, copied rows and columns that give it away."""
+"""Guards against too good an estimate: repeated subjects, copied rows and columns that give it away."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
-from steadystack.arrays import Ints
+from steadystack.arrays import Floats, Ints
 from steadystack.errors import SteadyError
-from steadystack.features.copies import copied_rows
+from steadystack.features.copies import comparable, copied_rows, may_repeat
 from steadystack.folds import make_folds
-from steadystack.notes import Note, counted
+from steadystack.notes import Note
 from steadystack.sample import Sample, row_hashes
-from steadystack.tables.identifiers import Hint, hint_of
+from steadystack.tables.columns import scattered_rows
+from steadystack.tables.identifiers import Hint, disagreement, hint_of
 from steadystack.tables.names import listed, quoted
+from steadystack.threads import row_blocks
 
 _LEAK = 0.12
 """The share of chance disagreement that a leak leaves: a copy of a balanced target with 3% of errors."""
-_SCREEN_ROWS = 1000
+_FIRST_LOOKS = ((48, 0.6), (1000, 0.4))
+"""Rows a class, and the impurity that clears a column on so few."""
 
 
 def guard(sample: Sample, names: list[str], subjects: dict[str, Ints]) -> tuple[Sample, list[Note]]:
     """The sample with the groups that keep subjects and copies together, and what was found."""
-    hashes = row_hashes(sample.cells)
+    hashes = cache(lambda: row_hashes(sample.cells))
     ties: list[tuple[Ints, str, str]] = []
     if sample.groups is None:
         for name in sorted(subjects, key=lambda name: hint_of(name) is not Hint.SUBJECT):
             if shared := _rows_sharing(subjects[name]):
-                found = f"The identifier {quoted(name)} repeats: {counted(shared, 'row')} share a value with another"
+                found = f"The identifier {quoted(name)} repeats: {shared:,} rows share a value with another"
                 ties.append((subjects[name], "repeated-subjects", found))
-    copies = copied_rows(sample.cells, hashes)
-    if shared := _rows_sharing(copies):
-        ties.append(
-            (copies, "copied-rows", f"{counted(shared, 'row')} have an exact copy in every predictor")
-        )
+    if may_repeat(sample.cells) and (shared := _rows_sharing(copies := copied_rows(sample.cells, hashes()))):
+        ties.append((copies, "copied-rows", f"{shared:,} rows have an exact copy in every predictor"))
     notes = []
     for codes, kind, found in ties:
-        joined = replace(sample, groups=_join(sample, codes, hashes))
+        joined = replace(sample, groups=_join(sample, codes, hashes()))
         if _can_split(joined, sample):
             if sample.groups is None or (joined.groups != sample.groups).any():
                 notes.append(Note(kind, f"{found}. Such rows stay together in every split."))
@@ -96,33 +98,41 @@ def _can_split(joined: Sample, before: Sample) -> bool:
     return trained[0] >= trained[1] / 4
 
 
-def _leaking_columns(sample: Sample, hashes: Ints) -> Ints:
+def _leaking_columns(sample: Sample, hashes: Callable[[], Ints]) -> Ints:
     """Columns along which neighbouring rows hardly ever differ in class.
 
     Sorting with ties in a scrambled order makes that the Gini impurity of a category, and it treats
-    missing as one more value. Classes are capped for a first look, so a tall table sorts few columns.
+    missing as one more value. A few rows of each class clear most columns, so few are sorted whole.
     """
-    order = np.lexsort((sample.y, hashes))[np.random.default_rng(0).permutation(len(sample))]
     columns = np.arange(sample.cells.shape[1])
-    if len(sample) > 2 * _SCREEN_ROWS:
-        labels = sample.y[order]
-        first = [np.flatnonzero(labels == label)[:_SCREEN_ROWS] for label in range(sample.n_classes)]
-        columns = columns[_impurity(sample, order[np.sort(np.concatenate(first))], columns) < 0.5]
-    step = max(1, 2**20 // len(sample))
-    parts = [columns[start : start + step] for start in range(0, len(columns), step)]
-    return np.concatenate([columns[:0], *(part[_impurity(sample, order, part) < _LEAK] for part in parts)])
+    members = [np.flatnonzero(sample.y == label) for label in range(sample.n_classes)]
+    for count, enough in _FIRST_LOOKS:
+        rows = np.concatenate([own[scattered_rows(len(own), count)] for own in members])
+        if len(columns) and len(rows) < len(sample):
+            rows = rows[scattered_rows(len(rows), len(rows))]
+            columns = columns[~(_impurity(sample, rows, columns) >= enough)]
+    if len(columns) == 0:
+        return columns
+    rows = np.lexsort((sample.y, hashes()))[np.random.default_rng(0).permutation(len(sample))]
+    parts = [columns[block] for block in row_blocks(len(columns), max(1, 2**20 // len(sample)))]
+    return np.concatenate([part[_impurity(sample, rows, part) < _LEAK] for part in parts])
 
 
-def _impurity(sample: Sample, rows: Ints, columns: Ints) -> np.ndarray:
-    """How often neighbours from different groups differ in class, as a share of what chance would give."""
-    cells = sample.cells.T[columns][:, rows] if len(rows) == len(sample) else sample.cells[rows].T[columns]
-    ranked = rows[np.argsort(np.where(np.isnan(cells), np.inf, cells), axis=1, kind="stable")]
-    labels = sample.y[ranked]
-    flips, pairs = labels[:, 1:] != labels[:, :-1], np.full(len(columns), len(rows) - 1)
+def _impurity(sample: Sample, rows: Ints, columns: Ints) -> Floats:
+    """How often neighbours from different groups differ in class, as a share of what chance would give.
+
+    NaN where there are too few rows to tell.
+    """
+    few = len(rows) < len(sample)
+    cells = sample.cells[rows].T[columns] if few else sample.cells.T[columns][:, rows]
+    ranks = np.argsort(comparable(cells), axis=1)
+    labels = sample.y[rows]
+    chance = disagreement(labels)
+    labels = labels[ranks]
+    flips, pairs = labels[:, 1:] != labels[:, :-1], len(rows) - 1
     if sample.groups is not None:
-        groups = sample.groups[ranked]
+        groups = sample.groups[rows][ranks]
         apart = groups[:, 1:] != groups[:, :-1]
         flips, pairs = flips & apart, apart.sum(axis=1)
-    expected = pairs * (1 - ((np.bincount(sample.y[rows]) / len(rows)) ** 2).sum())
     needless = flips.sum(axis=1) - (sample.n_classes - 1)
-    return np.where(expected >= 8, needless / np.maximum(expected, 1), 1.0)
+    return needless / np.where(pairs * chance >= 8, pairs * chance, np.nan)

@@ -13,8 +13,8 @@ from steadystack.errors import SteadyError
 from steadystack.features.schema import POOLED, Column, Schema, number_in
 from steadystack.notes import Note, counted
 from steadystack.tables import roles
-from steadystack.tables.columns import Cells, Coded, Table, as_coded, is_numeric
-from steadystack.tables.identifiers import Hint, hint_of, may_count_rows
+from steadystack.tables.columns import Cells, Coded, Table, as_coded, is_numeric, scattered_rows
+from steadystack.tables.identifiers import Hint, hint_of, may_identify
 from steadystack.tables.names import MISSING_NUMBERS, find_column, key, listed, quoted, spelling
 from steadystack.tables.quantities import CORRECT_IT, as_days, as_numbers, refuse_infinity
 
@@ -30,7 +30,7 @@ _REASONS = {
 _EMPTY = "constant (every cell is missing)"
 _ADVICE = {
     roles.IDENTIFIER: "an identifier says nothing about new rows. --keep overrides this",
-    roles.DATE: "a date is not used as a predictor. --time orders the rows by it, and --keep uses it as a number",
+    roles.DATE: "a date is no predictor. --time orders the rows by it, and --keep uses it as a number",
     roles.FREE_TEXT: "free text is not used. --keep uses it as a category",
     roles.CONSTANT: "constant or empty",
 }
@@ -99,7 +99,6 @@ def learn_schema(table: Table, rows: Ints, y: Ints, choices: Choices) -> Encoded
             np.take(numbers, np.searchsorted(stored, used), axis=1, out=matrix, mode="clip")
         for index in np.searchsorted(used, list(values)):
             matrix[:, index] = values[used[index]]
-    refuse_infinity(matrix, schema.names, rows)
     return Encoded(schema, matrix, subjects, notes)
 
 
@@ -118,23 +117,23 @@ def _positions(names: Any, table: Table) -> frozenset[int]:
 def _plain_columns(
     table: Table, stored: list[int], numbers: Floats, y: Ints, choices: Choices
 ) -> dict[int, Column]:
-    """The columns that are ordinary measurements, found for the whole matrix at once."""
-    low, high = np.fmin.reduce(numbers, axis=0), np.fmax.reduce(numbers, axis=0)
-    with np.errstate(invalid="ignore"):
-        suspects = may_count_rows(numbers, low, high).tolist()
-    varies, missing = (low < high).tolist(), np.isnan(numbers).any(axis=0).tolist()
+    """The columns that are ordinary measurements, found for the whole matrix at once, in one pass."""
+    head = numbers[scattered_rows(len(numbers), 64)]
+    with np.errstate(invalid="ignore", over="ignore"):
+        varies = np.fmin.reduce(head, axis=0) < np.fmax.reduce(head, axis=0)
+        suspects = may_identify(head, len(numbers))
+        finite = np.isfinite(np.einsum("ij->j", numbers)).tolist()
     spoken_for = choices.drop | choices.categorical
     plain = {}
-    for index, position in enumerate(stored):
+    for index in np.flatnonzero(varies).tolist():
+        position = stored[index]
         name = table.names[position]
-        if position in spoken_for or not varies[index]:
+        if position in spoken_for or (not finite[index] and np.isinf(numbers[:, index]).any()):
             continue
         suspect = suspects[index] or (table.named and hint_of(name) not in (Hint.NONE, Hint.MEASURE))
-        if (
-            not suspect
-            or roles.role_of_numbers(name, np.ascontiguousarray(numbers[:, index]), y) == roles.NUMERIC
-        ):
-            plain[position] = Column(name, roles.NUMERIC, had_missing=missing[index])
+        if not suspect or roles.role_of_numbers(name, numbers[:, index].copy(), y) == roles.NUMERIC:
+            missing = not finite[index] and bool(np.isnan(numbers[:, index]).any())
+            plain[position] = Column(name, roles.NUMERIC, had_missing=missing)
     return plain
 
 

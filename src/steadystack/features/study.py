@@ -52,13 +52,14 @@ def prepare(
     table = as_table(X)
     if table.n_rows == 0 or not table.names:
         raise SteadyError(
-            f"The table has no {'columns to predict from' if table.n_rows else 'rows'}: found "
-            f"{len(table.names)} feature(s) (shape={table.n_rows, len(table.names)}) while a minimum of 1 is required."
+            f"The table has no {'columns to predict from' if table.n_rows else 'rows'}: "
+            f"found {len(table.names)} feature(s) (shape={table.n_rows, len(table.names)}) "
+            "while a minimum of 1 is required."
         )
     limits.COLUMNS.check(len(table.names), "The table")
     if y is None:
         raise SteadyError("Training requires y to be passed, but the target y is None.")
-    name, cells = _named(y, "y", table.n_rows)
+    name, cells = named_cells(y, "y", table.n_rows)
     labels = read_labels(cells)
     rows, weights, notes = usable_rows(labels.codes, sample_weight, name)
     dtype = cells.dtype if isinstance(cells, np.ndarray) and is_numeric(cells) else None
@@ -94,7 +95,7 @@ def usable_rows(y: Ints, sample_weight: Any, target: str) -> tuple[Ints, Floats,
         return rows, np.ones(len(rows)), notes
     if np.isscalar(sample_weight):
         sample_weight = np.full(len(y), sample_weight)
-    name, cells = _named(sample_weight, "sample_weight", len(y))
+    name, cells = named_cells(sample_weight, "sample_weight", len(y))
     weights = as_numbers(cells[rows], name, rows, "Correct such cells.")
     _refuse(weights < 0, f"Negative weights are not allowed, but {quoted(name)} has one", rows)
     _refuse(~np.isfinite(weights), f"The weight {quoted(name)} is missing or infinite", rows)
@@ -107,7 +108,7 @@ def usable_rows(y: Ints, sample_weight: Any, target: str) -> tuple[Ints, Floats,
 
 def group_codes(groups: Any, rows: Ints, n_rows: int) -> Ints:
     """The groups of `rows`, numbered from 0 in an order that does not depend on that of the rows."""
-    name, cells = _named(groups, "groups", n_rows)
+    name, cells = named_cells(groups, "groups", n_rows)
     codes = cells[rows].merged().codes if isinstance(cells, Coded) else as_coded(cells[rows]).codes
     _refuse(codes < 0, f"The group {quoted(name)} is missing", rows)
     return codes
@@ -130,7 +131,7 @@ def _with_duties(schema: Schema, groups: Any, time: Any, sample_weight: Any) -> 
 
 
 def _times(time: Any, rows: Ints, n_rows: int) -> Floats:
-    name, cells = _named(time, "time", n_rows)
+    name, cells = named_cells(time, "time", n_rows)
     cells = cells[rows]
     dated = any(map(is_date, cells.keys[:20])) if isinstance(cells, Coded) else not is_numeric(cells)
     remedy = "Times must be dates, such as 2024-03-01, or numbers."
@@ -144,11 +145,13 @@ def _name_of(values: Any, default: str) -> str:
     return (tidy(name) if isinstance(name, str) else "") or default
 
 
-def _named(values: Any, default: str, n_rows: int) -> tuple[str, Cells]:
+def named_cells(values: Any, default: str, n_rows: int) -> tuple[str, Cells]:
+    """The name and cells of a column that goes with a table of `n_rows` rows."""
     cells = as_cells(values, default)
     if len(cells) != n_rows:
         raise SteadyError(
-            f"X has {counted(n_rows, 'row')} but {default} has {len(cells):,}: inconsistent numbers of samples."
+            f"X has {counted(n_rows, 'row')} but {default} has {len(cells):,}: "
+            "inconsistent numbers of samples."
         )
     return _name_of(values, default), cells
 
@@ -167,7 +170,8 @@ def _rare_classes(target: Target, y: Ints) -> list[Note]:
     if len(rare) == 0:
         return []
     if len(rare) == 1:
-        found = f"The class {quoted(target.classes[rare[0]])} is rare, with only {counted(int(counts[rare[0]]), 'row')}"
+        rows = counted(int(counts[rare[0]]), "row")
+        found = f"The class {quoted(target.classes[rare[0]])} is rare, with only {rows}"
     else:
         found = f"The classes {listed(target.classes[rare])} are rare, with under {_RARE_CLASS} rows each"
     return [Note("rare-class", f"{found}: too few to learn from or to validate reliably.", warning=True)]

@@ -15,7 +15,7 @@ from steadystack.tables.columns import Cells, Coded, as_cells, as_coded
 from steadystack.tables.names import BLANKS, key, listed, quoted, spelling
 from steadystack.tables.quantities import place
 
-_POSITIVE = ("1", "true", "yes", "positive")
+_POSITIVE = ("1", "yes", "positive")  # `number_in` reads true as 1.
 _TWO_LETTER_CODE = re.compile("(?!NA|NO|OK)[A-Z]{2}")
 
 
@@ -34,8 +34,8 @@ class Target:
         if (codes == -2).any():
             row = int(labels.spread(codes == -2, False).argmax())
             raise SteadyError(
-                f"The target {quoted(self.name)} has {quoted(labels.values[labels.codes[row]])} in {place(row)}, "
-                f"which is not one of the model's classes: {listed(self.classes, 20)}."
+                f"The target {quoted(self.name)} has {quoted(labels.values[labels.codes[row]])} in "
+                f"{place(row)}, which is not one of the model's classes: {listed(self.classes, 20)}."
             )
         return labels.spread(codes, -1)
 
@@ -113,9 +113,8 @@ def _positive(keys: list[str], classes: np.ndarray, counts: Ints, asked: Any) ->
         return found
     if len(keys) > 2:
         return None
+    keys = ["1" if number_in(name) == 1 else name for name in keys]
     for word in _POSITIVE:
-        if (
-            found := _find(word, keys) if word == "1" else keys.index(word) if word in keys else None
-        ) is not None:
-            return found
+        if word in keys:
+            return keys.index(word)
     return 0 if counts[0] < counts[1] else 1

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from numbers import Real
 from typing import Any
 
@@ -12,6 +12,8 @@ import numpy as np
 from steadystack.arrays import Floats, Ints
 from steadystack.errors import SteadyError
 from steadystack.tables.names import BLANKS, distinct_names, key, spelling
+
+_FEW_ROWS = 3000  # Below this, Python codes a text column sooner than polars can start to.
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,9 @@ class Coded:
         return len(self.codes)
 
     def __getitem__(self, rows: Ints) -> "Coded":
+        """The cells of `rows`, which are distinct and in order."""
+        if len(rows) == len(self):
+            return self
         codes = self.codes[rows]
         present = np.flatnonzero(np.bincount(codes + 1, minlength=len(self.values) + 1)[1:])
         position = np.full(len(self.values) + 1, -1)
@@ -55,6 +60,8 @@ class Coded:
             if rival != index:
                 commonest[name] = min(index, rival, key=lambda at: (-counts[at], spelling(self.values[at])))
         code = {name: index for index, name in enumerate(sorted(commonest.keys() - blanks))}
+        if list(code) == self.keys:
+            return self
         codes = self.spread(np.array([code.get(name, -1) for name in self.keys], np.intp), -1)
         return replace(self, codes=codes, values=[self.values[commonest[name]] for name in code])
 
@@ -109,6 +116,8 @@ def as_cells(data: Any, what: str) -> Cells:
 def as_coded(cells: Cells) -> Coded:
     if isinstance(cells, Coded):
         return cells
+    if cells.dtype.kind in "biuf" and len(cells) and (small := _small_whole_numbers(cells)):
+        return small
     present = cells == cells
     codes = np.full(len(cells), -1)
     values, codes[present] = np.unique(cells[present], return_inverse=True)
@@ -117,6 +126,26 @@ def as_coded(cells: Cells) -> Coded:
     if values.dtype == np.float32:
         values = values.astype(str).astype(np.float64)  # 0.1, not 0.10000000149.
     return Coded(codes, values.tolist())
+
+
+def _small_whole_numbers(cells: np.ndarray) -> Coded | None:
+    """Labels are mostly these, and counting them is far quicker than sorting them."""
+    low, high = cells.min().item(), cells.max().item()
+    if not -1000 < low <= high < 1000:
+        return None
+    whole = cells.astype(np.intp)
+    if cells.dtype.kind == "f" and (whole != cells).any():
+        return None
+    whole -= int(low)
+    seen = np.bincount(whole) > 0
+    values = (np.flatnonzero(seen) + int(low)).astype(cells.dtype).tolist()
+    return Coded(whole if seen.all() else (np.cumsum(seen) - 1)[whole], values)
+
+
+@lru_cache(maxsize=16)
+def scattered_rows(n_rows: int, count: int) -> Ints:
+    """At most `count` distinct rows from all over a table, in no order, for a quick first look."""
+    return np.random.default_rng(0).choice(n_rows, min(count, n_rows), replace=False)
 
 
 def is_numeric(cells: Cells) -> bool:
@@ -165,22 +194,25 @@ def _array_cells(array: np.ndarray) -> Cells:
 
 
 def _object_cells(values: list[Any]) -> Cells:
-    index: dict[Any, int] = {}
+    coded = _coded(values)
+    if all(isinstance(value, Real) and not isinstance(value, bool) for value in coded.values):
+        numbers = np.array(coded.values)
+        if numbers.dtype.kind in "iuf":
+            return coded.spread(numbers, np.nan) if (coded.codes < 0).any() else numbers[coded.codes]
+    return coded
+
+
+def _coded(values: list[Any]) -> Coded:
     try:
-        codes = np.array([index.setdefault(value, len(index)) for value in values], np.intp)
+        code = dict.fromkeys(values, -1)
     except TypeError as error:
         raise NotACell(
             f"Each cell of the argument must be a string, a date or a number ({error})."
         ) from error
-    distinct = [value.item() if isinstance(value, np.number | np.bool_) else value for value in index]
-    present = np.array([not _is_missing(value) for value in distinct], bool)
-    kept = [value for value, is_present in zip(distinct, present, strict=True) if is_present]
-    coded = Coded(np.where(present, np.cumsum(present) - 1, -1)[codes], kept)
-    if all(isinstance(value, Real) and not isinstance(value, bool) for value in kept):
-        numbers = np.array(kept)
-        if numbers.dtype.kind in "iuf":
-            return numbers[coded.codes] if present.all() else coded.spread(numbers, np.nan)
-    return coded
+    kept = [value for value in code if not _is_missing(value)]
+    code.update(zip(kept, range(len(kept)), strict=True))
+    plain = [value.item() if isinstance(value, np.number | np.bool_) else value for value in kept]
+    return Coded(np.fromiter(map(code.__getitem__, values), np.intp, len(values)), plain)
 
 
 class NotACell(SteadyError, TypeError):
@@ -244,7 +276,7 @@ def _from_polars(data: Any) -> Table:
 def _plain_numbers(series: Any) -> Any:
     import polars as pl
 
-    return series.cast(pl.Float64) if series.dtype.is_decimal() or series.dtype == pl.Int128 else series
+    return series.cast(pl.Float64) if isinstance(series.dtype, pl.Decimal | pl.Int128) else series
 
 
 def _polars_cells(series: Any) -> Cells:
@@ -257,6 +289,8 @@ def _polars_cells(series: Any) -> Cells:
         raise NotACell(f"The column {series.name!r} holds lists or records. Drop it or split it up.")
     if dtype not in (pl.String, pl.Categorical, pl.Enum):
         return _object_cells(series.to_list())
+    if len(series) < _FEW_ROWS:
+        return replace(_coded(series.to_list()), declared=dtype != pl.String)
     text = series.cast(pl.String)
     values = text.drop_nulls().unique(maintain_order=True)
     codes = text.cast(pl.Enum(values)).to_physical().cast(pl.Int64).fill_null(-1).to_numpy()

@@ -8,7 +8,7 @@ import numpy as np
 
 from steadystack.arrays import Bools, Floats, Ints
 
-_MANY_LEVELS = 20
+MANY_LEVELS = 20
 _FEW_ROWS = 20
 
 _SUBJECT = (
@@ -23,7 +23,8 @@ _THING = (
 _ID = "(?:id|ids|uid|uuid|guid|identifier)"
 _NUMBER = "(?:no|nr|num|number|nummer|code|key|ref|#)"
 _SUBJECT_NAME = re.compile(
-    rf"{_ID}|mrn|ssn|pid|eid|seqn|usubjid|nhs {_NUMBER}|id {_SUBJECT}|(?:.* )?{_SUBJECT} ?(?:{_ID}|{_NUMBER}|name)"
+    rf"{_ID}|mrn|ssn|pid|eid|seqn|usubjid|nhs {_NUMBER}|id {_SUBJECT}"
+    rf"|(?:.* )?{_SUBJECT} ?(?:{_ID}|{_NUMBER}|name)"
     rf"|{_SUBJECT}|(?:.*(?:患者|病人|客户|用户).*(?:号|id))|病历号|病案号|住院号|学号|工号|身份证号?|姓名"
 )
 _ID_NAME = re.compile(rf"(?:.* )?{_ID}(?: \d+)?|{_ID} .*|(?:.* )?{_THING} ?{_ID}|.*(?:编号|[^ -~]id)")
@@ -68,10 +69,15 @@ def named_as_identifier(hint: Hint, counts: Ints) -> bool:
     return hint is Hint.COUNTER and levels > 5 and levels >= 0.9 * rows
 
 
-def may_count_rows(numbers: Floats, low: Floats, high: Floats) -> Bools:
-    """A quick first look at a matrix: the columns of whole numbers that span enough of them."""
-    head = numbers[:64]
-    return ((head == np.rint(head)) | np.isnan(head)).all(axis=0) & (high / 2 - low / 2 >= 4.5)
+def may_identify(head: Floats, n_rows: int) -> Bools:
+    """From a few scattered rows of a matrix, its columns of whole numbers with many levels."""
+    whole = ~(np.abs(head - np.rint(head)) > 0).any(axis=0)
+    if whole.any():
+        distinct = (np.diff(np.sort(head[:, whole], axis=0), axis=0) != 0).sum(axis=0) + 1
+        levels = max(MANY_LEVELS, n_rows / _FEW_ROWS)
+        expected = -levels * np.expm1(-len(head) / levels)
+        whole[whole] = distinct >= 0.75 * expected
+    return whole
 
 
 def counts_rows(numbers: Floats) -> bool:
@@ -93,7 +99,7 @@ def numbers_subjects(numbers: Floats, y: Ints) -> bool:
     A measurement can settle the class too, but then neighbouring values agree and have uneven counts.
     """
     low = numbers.min()
-    if not _MANY_LEVELS <= numbers.max() - low + 1 <= len(numbers) / 1.5:
+    if not MANY_LEVELS <= numbers.max() - low + 1 <= len(numbers) / 1.5:
         return False
     codes = (numbers - low).astype(np.intp)
     if not settles_class(codes, y):
@@ -102,15 +108,15 @@ def numbers_subjects(numbers: Floats, y: Ints) -> bool:
     label = np.zeros(len(counts), np.intp)
     np.maximum.at(label, codes, y)
     flips = np.diff(label[counts > 0]) != 0
-    return bool(counts.min() == counts.max() or flips.mean() > 0.5 * _disagreement(y))
+    return bool(counts.min() == counts.max() or flips.mean() > 0.5 * disagreement(y))
 
 
 def settles_class(codes: Ints, y: Ints) -> bool:
     """Whether there are many levels with few rows each, and a level's rows nearly always share a class."""
     counts = np.bincount(codes)
     levels = np.count_nonzero(counts)
-    chance = _disagreement(y)
-    if levels < _MANY_LEVELS or len(codes) > _FEW_ROWS * levels or (len(codes) - levels) * chance < 8:
+    chance = disagreement(y)
+    if levels < MANY_LEVELS or len(codes) > _FEW_ROWS * levels or (len(codes) - levels) * chance < 8:
         return False
     classes = y.max() + 1
     tally = np.bincount(codes * classes + y, minlength=len(counts) * classes).reshape(-1, classes)
@@ -118,6 +124,6 @@ def settles_class(codes: Ints, y: Ints) -> bool:
     return bool(mixed < 0.1 * chance * (len(codes) - levels))
 
 
-def _disagreement(y: Ints) -> float:
+def disagreement(y: Ints) -> float:
     """The chance that two rows differ in class."""
     return float(1 - ((np.bincount(y) / len(y)) ** 2).sum())

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from steadystack.errors import SteadyError
-from steadystack.tables.names import MISSING_NUMBERS, quoted
+from steadystack.tables.names import quoted
 
 _UNIT = r"(?:(?:[A-Z]{1,2})?\p{Sc}|USD|EUR|GBP|CHF|CNY|RMB|JPY|元|%|％)"
 _GAP = "[ '\u2019\u00a0\u202f\u2009]"
@@ -53,20 +53,15 @@ class DecimalMark:
         if not self.seen and (self.separator == "," or (self.separator != ";" and "." in cell)):
             return "."
         raise SteadyError(
-            f"The column {quoted(name)} has numbers such as {quoted(cell)}, where the mark could be a decimal "
-            "mark or separate thousands. Say which is the decimal mark with --decimal . or --decimal ,"
+            f"The column {quoted(name)} has numbers such as {quoted(cell)}, which could have decimals or "
+            "thousands. Say which is the decimal mark with --decimal '.' or --decimal ','."
         )
 
 
-def is_missing(text: pl.Expr) -> pl.Expr:
-    return text.is_null() | text.str.strip_chars().str.to_lowercase().is_in(sorted(MISSING_NUMBERS))
-
-
-def read_numbers(text: pl.DataFrame, mark: DecimalMark) -> dict[str, pl.Series]:
+def read_numbers(columns: list[pl.Series], mark: DecimalMark) -> dict[str, pl.Series]:
     """Text columns as Float64. A cell that is missing, or is no number, is null."""
     numbers, doubtful = {}, []
-    columns = text.get_columns()
-    step = max(1, _CELLS_AT_ONCE // max(1, text.height))
+    step = max(1, _CELLS_AT_ONCE // max(1, len(columns[0]))) if columns else 1
     for start in range(0, len(columns), step):
         for name, point, comma, lead, doubt in _both_readings(columns[start : start + step], mark):
             numbers[name] = comma if mark.given == "," or (not mark.given and lead < 0) else point

@@ -10,7 +10,7 @@ from steadystack.tables.dates import days_of, read_dates
 from steadystack.tables.names import MISSING_NUMBERS, quoted, spelling
 
 CORRECT_IT = "Correct such cells, or empty them to mark them missing."
-_TRUTH = {"true": 1.0, "false": 0.0}
+TRUTH = {"true": 1.0, "false": 0.0}
 
 
 def spelt_numbers(cells: Coded, name: str) -> Floats:
@@ -19,8 +19,8 @@ def spelt_numbers(cells: Coded, name: str) -> Floats:
 
     from steadystack.tables.numbers import DecimalMark, read_numbers
 
-    text = pl.DataFrame({name: [spelling(value) for value in cells.values]}, {name: pl.String})
-    return read_numbers(text, DecimalMark())[name].to_numpy()
+    text = pl.Series(name, [spelling(value) for value in cells.values], pl.String)
+    return read_numbers([text], DecimalMark())[name].to_numpy()
 
 
 def missing_values(cells: Coded) -> Bools:
@@ -33,8 +33,8 @@ def as_numbers(cells: Cells, name: str, rows: Ints | None = None, remedy: str = 
         if cells.dtype.kind != "M":
             return cells.astype(np.float64)
         cells = as_coded(cells)
-    if set(cells.keys) - MISSING_NUMBERS <= _TRUTH.keys():
-        return cells.spread([_TRUTH.get(name, np.nan) for name in cells.keys], np.nan)
+    if set(cells.keys) - MISSING_NUMBERS <= TRUTH.keys():
+        return cells.spread([TRUTH.get(name, np.nan) for name in cells.keys], np.nan)
     return _complete(cells, spelt_numbers(cells, name), name, "a number", rows, remedy)
 
 
@@ -62,7 +62,9 @@ def place(row: int, rows: Ints | None = None) -> str:
     return f"row {(row if rows is None else rows[row]) + 1} of the data"
 
 
-def wrong_cell(name: str, where: str, cell: object, kind: str, count: int, remedy: str) -> SteadyError:
+def wrong_cell(
+    name: str, where: str, cell: object, kind: str, count: int, remedy: str = CORRECT_IT
+) -> SteadyError:
     others = f" (nor {'is' if count == 2 else 'are'} {counted(count - 1, 'other cell')})" if count > 1 else ""
     return SteadyError(
         f"The column {quoted(name)} has {quoted(cell)} in {where}, which is not {kind}{others}. {remedy}"

@@ -19,6 +19,7 @@ FREE_TEXT = "free text"
 CONSTANT = "constant"
 
 _DIGIT = re.compile(r"\d|inf")
+_NUMBER_LIKE = re.compile(r"\D{0,5}[\d.,'\s]+(e[+-]?\d+)?\D{0,12}|.?inf.*")
 _PADDED = re.compile(r"0\d+")
 _QUALIFIED = re.compile(r"[<>≤≥~=]+ ?-?[\d.,]+|-?[\d.,]+( [^\d\s]\S*|[kmµμ]?[glm]|cm|mmhg|°[cf]?|\*+)")
 _DATE_NAME = re.compile(r"date|datum|dob|day|time|_dt$|日期", re.IGNORECASE)
@@ -54,9 +55,13 @@ def role_of_text(name: str, cells: Coded, y: Ints) -> str:
     with_digits = sum(_DIGIT.search(key) is not None for key in _some(keys))
     if len(keys) > 1 and hint is not Hint.COUNTER and identifiers.named_as_identifier(hint, counts):
         return IDENTIFIER
-    if with_digits and not cells.declared and hint not in (Hint.SUBJECT, Hint.ID):
-        if _are_numbers(keys, counts, ~np.isnan(spelt_numbers(cells, name)[real])):
-            return NUMERIC
+    quantity = with_digits and not cells.declared and hint not in (Hint.SUBJECT, Hint.ID)
+    if (
+        quantity
+        and _may_be_numbers(keys)
+        and _are_numbers(keys, counts, ~np.isnan(spelt_numbers(cells, name)[real]))
+    ):
+        return NUMERIC
     if with_digits and _are_dates(keys):
         return DATE
     if len(keys) > 5 and _is_prose(keys, counts):
@@ -74,7 +79,14 @@ def _some(values: list[str] | Ints) -> list[str] | Ints:
 
 def _settles_class(codes: Ints, y: Ints) -> bool:
     present = codes >= 0
-    return bool(present.any()) and identifiers.settles_class(codes[present], y[present])
+    return codes.max() >= identifiers.MANY_LEVELS - 1 and identifiers.settles_class(
+        codes[present], y[present]
+    )
+
+
+def _may_be_numbers(keys: list[str]) -> bool:
+    """Spares levels such as `40-49` or `type 1` the cost of parsing."""
+    return any(_NUMBER_LIKE.fullmatch(key) for key in _some(keys))
 
 
 def _are_numbers(keys: list[str], counts: Ints, parsed: np.ndarray) -> bool:

@@ -1,6 +1,8 @@
 """Text cells to typed columns, a whole column at a time. A column stays text unless every cell agrees."""
 
+import re
 from collections.abc import Collection, Sequence
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -9,38 +11,28 @@ from steadystack.errors import SteadyError
 from steadystack.tables.dates import is_date, read_dates
 from steadystack.tables.identifiers import Hint, hint_of
 from steadystack.tables.names import BLANKS, MISSING_NUMBERS
-from steadystack.tables.numbers import DecimalMark, is_missing, read_numbers
-from steadystack.tables.quantities import CORRECT_IT, place, wrong_cell
+from steadystack.tables.numbers import DecimalMark, read_numbers
+from steadystack.tables.quantities import TRUTH, place, wrong_cell
 
 _HEAD = 50
+_NO_NUMBER = re.compile(r"^\D*$|\d[-/:]\d|[^\W\d]{4}|[a-df-zA-DF-Z]\d")
 
 
 def type_columns(
     text: pl.DataFrame, mark: DecimalMark, as_text: Collection[str], target: str | None
 ) -> pl.DataFrame:
     """Numbers and dates get their types. Codes such as `007`, identifiers and labels keep their spelling."""
-    kept = {*as_text, target}
-    literal = [name for name in text.columns if name == target or hint_of(name) in (Hint.SUBJECT, Hint.ID)]
-    candidates = [name for name in text.columns if name not in kept and name not in literal]
-    numbers = _numbers(text[candidates], mark)
-    typed = {
-        name: column
-        for name, column in numbers.items()
-        if column.null_count() < len(column) or _blank(text[name])
-    }
-    typed = {name: column for name, column in typed.items() if not _loses_cells(text[name], column)}
-    typed |= _whole_numbers(text, typed)
-    columns = []
-    for column in text.get_columns():
-        if column.name in typed:
-            columns.append(typed[column.name])
-            continue
-        column = column.str.strip_chars().replace("", None)
-        if column.name in literal and column.name not in as_text:
-            column = _if_unchanged(column)
-        elif column.name not in kept:
-            column = _if_dates(column)
-        columns.append(column)
+    columns = text.to_dict()
+    literal = {name for name in columns if name == target or hint_of(name) in (Hint.SUBJECT, Hint.ID)}
+    untyped = literal.union(as_text)
+    numbers = _numbers([column for name, column in columns.items() if name not in untyped], mark)
+    for name, column in columns.items():
+        if name in numbers and _is_complete(column, numbers[name]):
+            columns[name] = _whole_if_bare(column, numbers[name])
+        elif name in as_text:
+            columns[name] = _stripped(column)
+        else:
+            columns[name] = (_if_unchanged if name in literal else _if_dates)(_stripped(column))
     return pl.DataFrame(columns)
 
 
@@ -48,94 +40,88 @@ def require_numbers(
     text: pl.DataFrame, names: Sequence[str], mark: DecimalMark, rows_before: int
 ) -> pl.DataFrame:
     """These columns as numbers, or an error that names the first cell that is none."""
-    numbers = _numbers(text[list(names)], mark, insist=True)
-    for name, column in list(numbers.items()):
-        odd = _odd_rows(text[name], column)
-        if (
-            len(odd)
-            and text[name].gather(odd).str.strip_chars().str.to_lowercase().is_in(["true", "false"]).all()
-        ):
-            del numbers[name]  # The schema reads truth values as 1 and 0.
-        elif len(odd):
-            raise wrong_cell(name, place(rows_before + odd[0]), text[name][odd[0]], "a number", 1, CORRECT_IT)
-    return text.with_columns(numbers.values())
+    columns = text.to_dict()
+    for name, numbers in _numbers([columns[name] for name in names], mark, insist=True).items():
+        odd = _odd_rows(columns[name], numbers)
+        if len(odd) == 0:
+            columns[name] = numbers
+        elif not _all_among(columns[name], MISSING_NUMBERS | TRUTH.keys()):  # The schema reads truth values.
+            raise wrong_cell(name, place(rows_before + odd[0]), columns[name][odd[0]], "a number", 1)
+    return pl.DataFrame(columns)
 
 
-def _numbers(text: pl.DataFrame, mark: DecimalMark, insist: bool = False) -> dict[str, pl.Series]:
+def _numbers(columns: list[pl.Series], mark: DecimalMark, insist: bool = False) -> dict[str, pl.Series]:
     """The columns that may be numeric, with null for each cell that is no number.
 
     Plain numbers cost one cast. Only the others go through the patterns for every spelling.
     """
-    if text.width == 0:
+    if not columns:
         return {}
-    head = text.head(_HEAD)
-    digits = head.select(pl.all().str.contains("[0-9]").sum()).row(0)
-    words = pl.concat(head.get_columns()).to_frame("cell").select(~is_missing(pl.col("cell")))
-    present = words.to_numpy().reshape(text.width, -1).sum(axis=1)
-    hopeful = [name for at, name in enumerate(text.columns) if insist or 2 * digits[at] >= present[at]]
-    numbers = text[hopeful].select(pl.all().cast(pl.Float64, strict=False).fill_nan(None)).to_dict()
-    spelt = [name for name in hopeful if _loses_cells(text[name], numbers[name])]
-    plain = sorted(set(hopeful) - set(spelt))
-    if not (mark.surely_point and not spelt) and plain and _prove_point(head[plain]):
+    cast = pl.DataFrame(columns).select(pl.all().cast(pl.Float64, strict=False).fill_nan(None)).to_dict()
+    numbers, plain, spelt = {}, [], []
+    for column in columns:
+        first_try = cast.pop(column.name)
+        if first_try.null_count() > column.null_count() and not insist and _is_hopeless(column):
+            continue
+        numbers[column.name] = first_try
+        (spelt if len(_odd_rows(column, first_try)) else plain).append(column)
+    if plain and (spelt or not mark.surely_point) and _prove_point(plain):
         mark.note(".")
-    spelt = [name for name in spelt if insist or not _hopeless(head[name])]
-    numbers |= read_numbers(text[spelt], mark)
-    if not mark.surely_point and plain:
-        dotted = text[plain].select(
-            pl.all().str.contains(r"\.[0-9]{3}$" if mark.given is None else r"\.").any()
-        )
-        numbers |= read_numbers(
-            text[[name for name, has in zip(plain, dotted.row(0), strict=True) if has]], mark
-        )
+    numbers |= read_numbers(spelt, mark)
+    if plain and not mark.surely_point:
+        doubt = r"\." if mark.given else r"^[+-]?[1-9][0-9]{0,2}\.[0-9]{3}$"
+        dotted = pl.DataFrame(plain).select(pl.all().str.contains(doubt).any()).row(0)
+        numbers |= read_numbers(list(compress(plain, dotted)), mark)
     return numbers
 
 
-def _prove_point(plain: pl.DataFrame) -> bool:
+def _prove_point(plain: list[pl.Series]) -> bool:
     """Whether a point in these plain numbers stands where it cannot separate thousands."""
     proof = r"\.(?:[0-9]{0,2}|[0-9]{4,})$|^[+-]?(?:0?|[0-9]{4,})\."
-    return bool(pl.concat(plain.get_columns()).str.contains(proof).any())
+    return bool(pl.concat([column.head(10_000) for column in plain]).str.contains(proof).any())
 
 
-def _hopeless(head: pl.Series) -> bool:
-    """Dates, codes and prose show themselves in the first cells."""
-    return bool(head.str.contains(r"[0-9][-/:][0-9]|\pL{4}|\pL[0-9]{4}").sum() > len(head) / 2)
+def _is_hopeless(text: pl.Series) -> bool:
+    """Words, dates and codes show themselves in the first cells."""
+    head = [cell for cell in text.head(_HEAD) if cell and cell.strip().lower() not in MISSING_NUMBERS]
+    return 2 * sum(_NO_NUMBER.search(cell) is not None for cell in head) > len(head)
 
 
-def _odd_rows(text: pl.Series, numbers: pl.Series) -> pl.Series:
+def _odd_rows(text: pl.Series, numbers: pl.Series) -> Sequence[int]:
+    """The rows that have neither a number nor a missing cell."""
     if numbers.null_count() == text.null_count():
-        return pl.Series(dtype=pl.UInt32)
+        return []
     rows = (numbers.is_null() & text.is_not_null()).arg_true()
-    return rows.filter(~pl.select(is_missing(pl.lit(text.gather(rows)))).to_series())
+    return rows.filter(~_among(text.gather(rows), MISSING_NUMBERS)).to_numpy().tolist()
 
 
-def _loses_cells(text: pl.Series, numbers: pl.Series) -> bool:
-    return len(_odd_rows(text, numbers)) > 0
+def _is_complete(text: pl.Series, numbers: pl.Series) -> bool:
+    return not _odd_rows(text, numbers) if numbers.count() else _all_among(text, BLANKS)
 
 
-def _blank(text: pl.Series) -> bool:
-    return bool(text.str.strip_chars().str.to_lowercase().is_in(sorted(BLANKS)).all())
+def _among(text: pl.Series, words: Collection[str]) -> pl.Series:
+    return text.str.strip_chars().str.to_lowercase().is_in(sorted(words))
 
 
-def _whole_numbers(text: pl.DataFrame, typed: dict[str, pl.Series]) -> dict[str, pl.Series]:
-    """Columns of bare digits: Int64, or text where that would lose a leading zero or overflow."""
-    if not typed:
-        return {}
-    marked = text[list(typed)].head(_HEAD).select(pl.all().str.contains("[0-9][.,][0-9]").any()).row(0)
-    changed = {}
-    for name in (name for name, has_mark in zip(typed, marked, strict=True) if not has_mark):
-        cells, numbers = text[name], typed[name]
-        whole = cells.cast(pl.Int64, strict=False)
-        if whole.null_count() != numbers.null_count():
-            cells = cells.str.strip_chars()
-            whole = cells.cast(pl.Int64, strict=False)
-        if whole.null_count() != numbers.null_count():
-            if cells.filter(numbers.is_not_null()).str.contains("^[0-9]{16,}$").all():
-                changed[name] = cells
-        elif (cells.str.starts_with("0") & (cells.str.len_bytes() > 1)).any():
-            changed[name] = cells.replace("", None)
-        else:
-            changed[name] = whole
-    return changed
+def _all_among(text: pl.Series, words: Collection[str]) -> bool:
+    return bool(_among(text, words).all())
+
+
+def _stripped(text: pl.Series) -> pl.Series:
+    return text.str.strip_chars().replace("", None)
+
+
+def _whole_if_bare(text: pl.Series, numbers: pl.Series) -> pl.Series:
+    """Bare digits are Int64, or stay text where that would lose a leading zero or overflow."""
+    if numbers[0] is not None and not (numbers[0].is_integer() and text[0].strip(" +-").isdigit()):
+        return numbers
+    whole = text.cast(pl.Int64, strict=False)
+    if whole.null_count() != numbers.null_count():
+        text = _stripped(text)
+        whole = text.cast(pl.Int64, strict=False)
+    if whole.null_count() != numbers.null_count():
+        return text if text.filter(numbers.is_not_null()).str.contains("^[0-9]{16,}$").all() else numbers
+    return _stripped(text) if text.str.contains("^0[0-9]").any() else whole
 
 
 def _if_unchanged(text: pl.Series) -> pl.Series:
@@ -154,7 +140,7 @@ def _if_dates(text: pl.Series) -> pl.Series:
     ]
     if not head or not all(is_date(cell) and not cell.isdigit() and len(cell) > 7 for cell in head):
         return text
-    spellings = text.filter(~pl.select(is_missing(pl.lit(text))).to_series()).unique()
+    spellings = text.filter(~_among(text, MISSING_NUMBERS)).unique()
     try:
         days, _ = read_dates(spellings.str.to_lowercase().to_list(), text.name)
     except SteadyError:
