@@ -168,7 +168,7 @@ def _role(name: str, cells: Cells, rows: Ints, y: Ints) -> tuple[str, Cells]:
         cells = as_numbers(cells, name, rows, remedy)
     if not is_numeric(cells):
         return roles.DATE, cells
-    numbers = cells.astype(np.float64)
+    numbers = np.asarray(cells, np.float64)
     refuse_infinity(numbers[:, None], [name], rows)
     if np.isnan(numbers).all() or (numbers == numbers[0]).all():
         return roles.CONSTANT, cells

@@ -50,6 +50,7 @@ _SPELLINGS = [
     )
 ]
 _EPOCH = datetime.date(1970, 1, 1).toordinal()
+SERIAL_EPOCH = 25_569  # What a spreadsheet calls 1970-01-01.
 _LAST_SHORT_YEAR = 49  # A two-digit year is from 1950 to 2049.
 
 
@@ -73,6 +74,11 @@ def read_dates(keys: Sequence[str], name: str, day_first: bool | None = None) ->
             "and no other date settles it. Write the dates as year-month-day, such as 2024-03-01."
         )
     return (by_day if day_first else by_month), day_first
+
+
+def is_serial(numbers: Floats) -> bool:
+    """Whether these could be a spreadsheet's day numbers for the years 1927 to 2064."""
+    return bool(((numbers > 10_000) & (numbers < 60_000) | np.isnan(numbers)).all())
 
 
 def days_of(times: np.ndarray) -> Floats:

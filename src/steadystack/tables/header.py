@@ -7,7 +7,7 @@ from functools import cached_property
 
 from steadystack import limits
 from steadystack.errors import SteadyError
-from steadystack.tables.names import MISSING_NUMBERS, distinct_names, key, quoted
+from steadystack.tables.names import MISSING_NUMBERS, distinct_names, name_key, quoted
 
 HEAD_ROWS = 200
 """How many rows with content are searched."""
@@ -26,10 +26,10 @@ class Wanted:
 
     @cached_property
     def keys(self) -> frozenset[str]:
-        return frozenset(map(key, [*self.columns, *([] if self.target is None else [self.target])]))
+        return frozenset(map(name_key, [*self.columns, *([] if self.target is None else [self.target])]))
 
     def found_in(self, row: Row) -> int:
-        return len(self.keys.intersection(map(key, row))) if self.keys else 0
+        return len(self.keys.intersection(map(name_key, row))) if self.keys else 0
 
 
 def filled(row: Row) -> int:
@@ -80,7 +80,7 @@ def _is_data(header: Row, below: Sequence[Row], wanted: Wanted) -> bool:
         return False  # Columns numbered from 0 or from 1.
     recurs = [bool(name) and name in column for name, column in zip(names, columns, strict=True)]
     if wanted.found_in(header):
-        named = [again for name, again in zip(names, recurs, strict=True) if key(name) in wanted.keys]
+        named = [again for name, again in zip(names, recurs, strict=True) if name_key(name) in wanted.keys]
         return bool(named) and all(named) and (bool(numbers) or sum(recurs) > 1) and header not in below
     for name, column in zip(names, columns, strict=True):
         cells = [cell for cell in column if cell.casefold() not in MISSING_NUMBERS]

@@ -32,10 +32,11 @@ _COUNTER_NAME = re.compile(
     rf"(?:.* )?{_THING} ?{_NUMBER}|{_THING}|{_NUMBER}|s no|sl no|index|idx|level 0|rownames?|row names?"
     r"|unnamed \d+(?: \d+)?|index level \d+|(?:full )?name|序号|"
 )
+_DATE_NAME = re.compile(r"\b(?:(?:birth)?date|dob|dt|fecha)\b|datum|日期")
 _MEASURE_NAME = re.compile(
     r"\b(?:age|years?|months?|weeks?|days?|hours?|minutes?|seconds?|duration|income|salary|amount|price|cost"
     r"|balance|revenue|score|rank|count|dose|weight|height|length|size|area|volume|distance|population"
-    r"|pressure|rate|value|measure|measurement|platelets?)\b"
+    r"|pressure|glucose|cholesterol|charges?|spend|steps|time|rate|value|measure|measurement|platelets?)\b"
 )
 
 
@@ -45,6 +46,7 @@ class Hint(Enum):
     SUBJECT = auto()  # patient_id: names whoever the rows are about.
     ID = auto()  # clinic_id: names something, and is never a quantity.
     COUNTER = auto()  # index, case_no: an identifier only if it hardly repeats.
+    DATE = auto()
     MEASURE = auto()
     NONE = auto()
 
@@ -56,6 +58,8 @@ def hint_of(name: str) -> Hint:
     for pattern, hint in ((_SUBJECT_NAME, Hint.SUBJECT), (_ID_NAME, Hint.ID), (_COUNTER_NAME, Hint.COUNTER)):
         if pattern.fullmatch(words):
             return hint
+    if _DATE_NAME.search(words):
+        return Hint.DATE
     return Hint.MEASURE if _MEASURE_NAME.search(words) else Hint.NONE
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from steadystack.errors import SteadyError
 
 BLANKS = frozenset(
-    ["", "?", ".", "n/a", "n.a.", "null", "nan", "<na>", "\\n"]
+    ["", "?", ".", "n/a", "n.a", "n.a.", "null", "nan", "<na>", "\\n"]
     + ["#n/a", "#null!", "#div/0!", "#value!", "#num!", "#ref!", "#name?"]
 )
 """Keys that mean a missing cell in any column."""
@@ -17,6 +17,10 @@ MISSING_NUMBERS = BLANKS | {"na", "none"}
 """Keys that mean a missing number or date. In a text column the last two may be real levels."""
 
 _INVISIBLE = re.compile("[\u200b\u2060\ufeff]")
+_PLAIN = str.maketrans("\u2212\u2013\u2014\u2018\u2019\u201c\u201d", "---''\"\"") | {
+    0xFF01 + offset: 0x21 + offset for offset in range(94)
+}
+"""A word processor's punctuation, and full-width letters and digits, in ASCII."""
 _WHOLE = re.compile(r"\+?(-?(?:0|[1-9]\d*))(?:\.0+)?")
 
 
@@ -36,9 +40,17 @@ def spelling(value: Any) -> str:
 
 def key(value: Any) -> str:
     """What is left of a value without its case and spacing. `1`, `+1` and `1.0` agree; `01` does not."""
-    text = spelling(value).casefold().replace("\u2212", "-").replace("\u2019", "'")
+    text = spelling(value)
+    text = (text if text.isascii() else text.translate(_PLAIN)).casefold()
+    if text[-2:-1].isalpha():
+        text = text.removesuffix(".")
     whole = _WHOLE.fullmatch(text)
     return whole[1] if whole else text
+
+
+def name_key(name: str) -> str:
+    """Like `key`, for column names, whose words may also be joined in any way: `visit_date`, `Visit date`."""
+    return re.sub(r"(?<=\w)[_. -](?=\w)", " ", key(name))
 
 
 def quoted(value: Any) -> str:
@@ -56,24 +68,23 @@ def listed(values: Iterable[Any], most: int | None = 8) -> str:
 
 
 def positions(wanted: Sequence[str], names: Sequence[str]) -> list[int | None]:
-    """Where each wanted name stands: spelt exactly so, or else the one other column with its key."""
+    """Where each wanted name stands: spelt exactly so, or else the one free column spelt most like it."""
     exact = {name: position for position, name in enumerate(names)}
     found = [exact.get(name) for name in wanted]
     if None not in found:
         return found
-    taken = set(found)
-    loose: dict[str, list[int]] = {}
-    for position, name in enumerate(names):
-        if position not in taken:
-            loose.setdefault(key(name), []).append(position)
-    for index, name in enumerate(wanted):
-        if found[index] is None and (matches := loose.get(key(name))):
-            same_case = [position for position in matches if tidy(names[position]) == tidy(name)]
-            if len(same_case or matches) > 1:
-                rivals = listed(names[position] for position in matches)
-                raise SteadyError(f"{quoted(name)} could mean the columns {rivals}. Spell it exactly.")
-            found[index] = (same_case or matches)[0]
-            matches.remove((same_case or matches)[0])
+    for form in (tidy, key, name_key):
+        taken = set(found)
+        free: dict[str, list[int]] = {}
+        for position, name in enumerate(names):
+            if position not in taken:
+                free.setdefault(form(name), []).append(position)
+        for index, name in enumerate(wanted):
+            if found[index] is None and (matches := free.pop(form(name), None)):
+                if len(matches) > 1:
+                    rivals = listed(names[position] for position in matches)
+                    raise SteadyError(f"{quoted(name)} could mean the columns {rivals}. Spell it exactly.")
+                found[index] = matches[0]
     return found
 
 

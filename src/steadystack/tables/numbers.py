@@ -104,7 +104,7 @@ def _bare(text: pl.Series) -> pl.Series:
         return text
     return (
         text.str.strip_chars(" \t\r\n\u00a0\u202f\u200b\u3000\ufeff")
-        .str.replace("[\u2212\u2013]", "-")
+        .str.replace_many(list("０１２３４５６７８９．，＋－\u2212\u2013"), list("0123456789.,+---"))
         .str.replace(rf"^{_UNIT}\s*|\s*{_UNIT}$", "")
         .str.replace(r"^\((.+)\)$", "-${1}")
         .str.replace(r"^([0-9.,]+)-$", "-${1}")

@@ -6,7 +6,7 @@ from steadystack.arrays import Bools, Floats, Ints
 from steadystack.errors import SteadyError
 from steadystack.notes import counted
 from steadystack.tables.columns import Cells, Coded, as_coded
-from steadystack.tables.dates import days_of, read_dates
+from steadystack.tables.dates import SERIAL_EPOCH, days_of, is_serial, read_dates
 from steadystack.tables.names import MISSING_NUMBERS, quoted, spelling
 
 CORRECT_IT = "Correct such cells, or empty them to mark them missing."
@@ -43,6 +43,8 @@ def as_days(
 ) -> tuple[Floats, bool | None]:
     if not isinstance(cells, Coded) and cells.dtype.kind == "M":
         return days_of(cells), day_first
+    if not isinstance(cells, Coded) and is_serial(cells):
+        return cells.astype(np.float64) - SERIAL_EPOCH, day_first
     cells = as_coded(cells)
     days, day_first = read_dates(cells.keys, f"the column {quoted(name)}", day_first)
     return _complete(cells, days, name, "a date", rows, CORRECT_IT), day_first

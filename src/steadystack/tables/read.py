@@ -1,6 +1,7 @@
 """Reading a table from any supported file: whole and typed, or in batches for a trained model."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -12,12 +13,13 @@ from steadystack.tables.arff import read_arff
 from steadystack.tables.delimited import read_delimited
 from steadystack.tables.header import Wanted
 from steadystack.tables.labelled import PROGRAMS, read_labelled
-from steadystack.tables.names import distinct_names, find_column, positions
+from steadystack.tables.names import distinct_names, find_column, key, positions, quoted
 from steadystack.tables.numbers import DecimalMark
 from steadystack.tables.source import Source, opened
 from steadystack.tables.typed import require_numbers, type_columns
 
 _BATCH_CELLS = 2**21
+_TOTAL = re.compile("(?:grand )?totals?:?|sum|summe|gesamt|average|合计|总计")
 
 
 @dataclass(frozen=True)
@@ -120,16 +122,26 @@ def _parquet(file: Source) -> Iterator[pl.DataFrame]:
 
 
 def _with_rows(contents: _Contents, source: str) -> Iterator[pl.DataFrame]:
-    """The batches without their blank rows."""
-    any_rows = False
+    """The batches without their blank rows. Each waits for the next, so that the last can be checked."""
+    last = None
     for batch in contents.batches:
         if contents.mark is not None:
             batch = _without_blank_rows(batch)
         if batch.height:
-            any_rows = True
-            yield batch
-    if not any_rows:
+            if last is not None:
+                yield last
+            last = batch
+    if last is None:
         raise SteadyError(f"{source} has a header but no rows of data.")
+    if contents.mark is not None and last.height > 2:
+        _refuse_totals(last, source)
+    yield last
+
+
+def _refuse_totals(text: pl.DataFrame, source: str) -> None:
+    position, label = next(((at, cell) for at, cell in enumerate(text.row(-1)) if cell), (0, ""))
+    if _TOTAL.fullmatch(key(label)) and (text.to_series(position) == label).sum() == 1:
+        raise SteadyError(f"The last row of {source}, {quoted(label)}, holds totals and not data. Remove it.")
 
 
 def _without_blank_rows(text: pl.DataFrame) -> pl.DataFrame:

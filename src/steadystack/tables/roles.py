@@ -7,8 +7,9 @@ import numpy as np
 from steadystack.arrays import Floats, Ints
 from steadystack.tables import identifiers
 from steadystack.tables.columns import Coded
-from steadystack.tables.dates import is_date
+from steadystack.tables.dates import is_date, is_serial
 from steadystack.tables.identifiers import Hint, hint_of
+from steadystack.tables.names import spelling
 from steadystack.tables.quantities import missing_values, spelt_numbers
 
 NUMERIC = "numeric"
@@ -19,10 +20,10 @@ FREE_TEXT = "free text"
 CONSTANT = "constant"
 
 _DIGIT = re.compile(r"\d|inf")
-_NUMBER_LIKE = re.compile(r"\D{0,5}[\d.,'\s]+(e[+-]?\d+)?\D{0,12}|.?inf.*")
+_NUMBER_LIKE = re.compile(r"[^\d<>=]{0,5}[\d.,'\s]+(e[+-]?\d+)?\D{0,12}|.?inf.*")
 _PADDED = re.compile(r"0\d+")
 _QUALIFIED = re.compile(r"[<>≤≥~=]+ ?-?[\d.,]+|-?[\d.,]+( [^\d\s]\S*|[kmµμ]?[glm]|cm|mmhg|°[cf]?|\*+)")
-_DATE_NAME = re.compile(r"date|datum|dob|day|time|_dt$|日期", re.IGNORECASE)
+
 _LOOK = 200
 
 
@@ -32,10 +33,14 @@ def role_of_numbers(name: str, numbers: Floats, y: Ints) -> str:
     present = ~np.isnan(numbers)
     if not present.all():
         numbers, y = numbers[present], y[present]
-    if hint is Hint.MEASURE or (numbers != np.rint(numbers)).any() or np.abs(numbers).max() > 1e30:
-        return NUMERIC
-    if numbers.min() > 19_000_000 and _DATE_NAME.search(name) and _are_dates(np.unique(numbers).astype(int)):
+    if hint is Hint.DATE and (is_serial(numbers) or _are_dates(np.unique(numbers))):
         return DATE
+    if (
+        hint in (Hint.MEASURE, Hint.DATE)
+        or (numbers != np.rint(numbers)).any()
+        or np.abs(numbers).max() > 1e30
+    ):
+        return NUMERIC
     if hint is not Hint.NONE:
         if identifiers.named_as_identifier(hint, np.unique(numbers, return_counts=True)[1]):
             return IDENTIFIER
@@ -85,8 +90,8 @@ def _settles_class(codes: Ints, y: Ints) -> bool:
 
 
 def _may_be_numbers(keys: list[str]) -> bool:
-    """Spares levels such as `40-49` or `type 1` the cost of parsing."""
-    return any(_NUMBER_LIKE.fullmatch(key) for key in _some(keys))
+    """Spares levels such as `40-49` or `<100` the cost of parsing."""
+    return len(keys) > 20 or any(_NUMBER_LIKE.fullmatch(key) for key in _some(keys))
 
 
 def _are_numbers(keys: list[str], counts: Ints, parsed: np.ndarray) -> bool:
@@ -108,7 +113,7 @@ def _are_numbers(keys: list[str], counts: Ints, parsed: np.ndarray) -> bool:
 
 def _are_dates(keys: list[str] | Ints) -> bool:
     some = _some(keys)
-    return sum(is_date(str(key)) for key in some) >= 0.8 * len(some)
+    return sum(is_date(spelling(key)) for key in some) >= 0.8 * len(some)
 
 
 def _is_prose(keys: list[str], counts: Ints) -> bool:

@@ -150,7 +150,7 @@ def _decoder(encoding: str) -> codecs.IncrementalDecoder:
 
 def _not_text(source: Source) -> SteadyError:
     return SteadyError(
-        f"{source.name} is not a table: it holds binary data, not text. "
+        f"{source.name} is not a table: it holds binary data or NUL characters. "
         "Give a CSV, Excel, Parquet, ARFF, SPSS, Stata or SAS file."
     )
 
