@@ -31,6 +31,7 @@ Target = Annotated[str, option("The column to predict.", "COL")]
 
 Sheet = Annotated[str | None, option("The sheet of a workbook.", "NAME", "Reading")]
 Encoding = Annotated[str | None, option("The text encoding, such as cp1252.", "NAME", "Reading")]
+Decimal = Annotated[str | None, option("The decimal mark, where a file leaves it open.", ".|,", "Reading")]
 
 Positive = Annotated[str | None, option("The class that counts as the event.", "LABEL", "Columns")]
 Group = Annotated[str | None, option("Keep rows with equal values together in splits.", "COL", "Columns")]
@@ -90,6 +91,7 @@ def read_inputs(
     *,
     sheet: str | None = None,
     encoding: str | None = None,
+    decimal: str | None = None,
     positive: str | None = None,
     group: str | None = None,
     time: str | None = None,
@@ -101,7 +103,8 @@ def read_inputs(
     from steadystack.tables.names import find_column
     from steadystack.tables.read import read_table
 
-    table = read_table(data, target=target, sheet=sheet, encoding=encoding)
+    as_text = [*(categorical or ()), *listed(categorical), *([] if group is None else [group])]
+    table = read_table(data, target=target, sheet=sheet, encoding=encoding, decimal=decimal, as_text=as_text)
     y = table[find_column(target, table.columns)]
 
     def predictors(flag: str, words: Sequence[str] | None) -> tuple[str, ...]:

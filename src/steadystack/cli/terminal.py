@@ -72,10 +72,10 @@ def announcing_compilation() -> Iterator[None]:
 
 
 @contextmanager
-def progress(what: str = "Working") -> Iterator[Callable[[str, int, int], None]]:
+def progress(what: str = "Working", visible: bool = True) -> Iterator[Callable[[str, int, int], None]]:
     """A bar on stderr while a terminal is watching. Yields a function of (what, done, total)."""
     with announcing_compilation():
-        if not sys.stderr.isatty():
+        if not (visible and sys.stderr.isatty()):
             yield lambda what, done, total: None
             return
         from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn

@@ -1,7 +1,7 @@
 """A user's scikit-learn classifier as a learner. It has no shortcut, so it is refitted in every fold."""
 
 import inspect
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -9,10 +9,9 @@ import numpy as np
 
 from steadystack.arrays import Floats, Ints
 from steadystack.errors import SteadyError
-from steadystack.folds import Folds
-from steadystack.learners.contract import Design, Learner, Task, Trial
+from steadystack.features.views import Design
+from steadystack.learners.contract import Learner, Task, Trial
 
-_MOST_REFITS = 10
 _SMALLEST_PROBABILITY = 1e-6
 
 
@@ -42,15 +41,10 @@ def as_learners(learners: Any) -> list[str | Learner]:
         learners = [learners]
     if isinstance(learners, dict):
         learners = learners.items()
-    made: list[str | Learner] = []
-    for learner in learners:
-        if not isinstance(learner, str | Learner):
-            learner = _wrap(learner, [other if isinstance(other, str) else other.name for other in made])
-        made.append(learner)
-    return made
+    return [learner if isinstance(learner, str | Learner) else _wrap(learner) for learner in learners]
 
 
-def _wrap(given: Any, taken: list[str]) -> Learner:
+def _wrap(given: Any) -> Learner:
     from sklearn.base import is_classifier
 
     name, estimator = given if isinstance(given, tuple) and len(given) == 2 else (type(given).__name__, given)
@@ -60,30 +54,15 @@ def _wrap(given: Any, taken: list[str]) -> Learner:
         or not is_classifier(estimator)
     ):
         raise SteadyError(f"A learner is one of our names or a scikit-learn classifier, not {estimator!r}.")
-    names = (f"{name}-{count}" if count > 1 else str(name) for count in range(1, len(taken) + 2))
-    name = next(name for name in names if name not in taken)
-    return Learner(name, name, "standard", partial(_run, estimator))
+    return Learner(str(name), str(name), "standard", partial(_run, estimator))
 
 
 def _run(estimator: Any, design: Design, task: Task) -> Trial:
     scores = np.zeros((1, *task.targets.shape))
-    for train, test in _fewer(task).splits():
+    for train, test in task.folds.splits():
         if len(np.unique(task.y[train])) > 1:
             scores[0, test] = _fit(estimator, design.x, task, train).scores(design.x[test])
     return Trial([{}], scores, lambda _: _fit(estimator, design.x, task, np.arange(len(task.y))))
-
-
-def _fewer(task: Task) -> Folds:
-    """Leave-one-out would be a refit a row, so whole folds are merged, evenly by class, into a few."""
-    folds = task.folds
-    if folds.kind == "explicit" or folds.trains is not None or len(folds) <= _MOST_REFITS:
-        return folds
-    rows, bounds = folds.blocks
-    shuffled = np.random.default_rng(task.seed).permutation(len(folds))
-    merged = np.argsort(np.lexsort((shuffled, task.y[rows[bounds[:-1]]]))) % _MOST_REFITS
-    fold = folds.fold.copy()
-    fold[rows] = np.repeat(merged, np.diff(bounds))
-    return replace(folds, fold=fold)
 
 
 def _fit(estimator: Any, x: Floats, task: Task, rows: Ints) -> Outside:

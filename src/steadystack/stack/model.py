@@ -1,7 +1,7 @@
 """A fitted model: raw columns in, labels and probabilities out."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from steadystack.arrays import Floats, Ints
+from steadystack.errors import SteadyError
 from steadystack.features.profile import Profile
 from steadystack.features.schema import Schema
 from steadystack.features.target import Target
@@ -41,6 +42,13 @@ def decide(probabilities: Floats, positive: int | None, threshold: float | None)
     others = probabilities.copy()
     others[:, positive] = -1
     return np.where(probabilities[:, positive] >= threshold, positive, others.argmax(axis=1))
+
+
+def free_name(name: str, taken: Collection[str]) -> str:
+    """The name of one of our outputs, with as many underscores after it as keep it apart from the user's."""
+    while name in taken:
+        name += "_"
+    return name
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -114,3 +122,11 @@ class Model:
     def __repr__(self) -> str:
         members = counted(len(self.stack.members), "member")
         return f"<steadystack model of {self.target.name!r}: preset {self.stack.preset}, {members}>"
+
+
+def fitted_model(given: Any) -> Model:
+    """The model of a fitted `StackClassifier`, or a loaded model itself."""
+    model = getattr(given, "model_", given)
+    if not isinstance(model, Model):
+        raise SteadyError("This needs a fitted StackClassifier or a loaded model. Call fit or load first.")
+    return model

@@ -1,0 +1,58 @@
+"""`steadystack predict`: a model and a table in; ids, labels and probabilities out."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from steadystack.cli import options as shared
+from steadystack.cli.options import option
+from steadystack.cli.terminal import announcing_compilation, print_json, progress, say, show_notes
+from steadystack.errors import SteadyError
+from steadystack.notes import counted
+
+Data = Annotated[
+    str, Argument(metavar="DATA", help="A table, or a folder of Parquet files; - reads standard input.")
+]
+Output = Annotated[
+    Path | None,
+    option("A CSV, Excel or Parquet file. CSV on stdout by default.", "FILE", "Results", "--output", "-o"),
+]
+
+
+def command(
+    model: shared.ModelFile,
+    data: Data,
+    output: Output = None,
+    json: shared.Json = False,
+    sheet: shared.Sheet = None,
+    encoding: shared.Encoding = None,
+    decimal: shared.Decimal = None,
+    jobs: shared.Jobs = None,
+    cluster: shared.Cluster = None,
+) -> None:
+    """Write each row's ids, label and class probabilities."""
+    if cluster is not None and not Path(data).is_dir():
+        raise SteadyError(f"--cluster scores a folder of Parquet files, and {data} is not a folder.")
+
+    from steadystack.api.cluster import on_cluster
+    from steadystack.api.scoring import Scoring
+    from steadystack.stack.file import load
+
+    with announcing_compilation():
+        fitted = load(model)
+    # A bar would cut into predictions that are going to the same terminal.
+    with on_cluster(cluster), progress("Predicting", visible=output is not None) as step:
+        scoring = Scoring(
+            fitted, data, {"sheet": sheet, "encoding": encoding, "decimal": decimal}, jobs, step
+        )
+        if json and output is None:
+            written = {"predictions": [row for batch in scoring.batches() for row in batch.to_dicts()]}
+        else:
+            scoring.write(output, inputs=[model])
+            written = {"files": {"predictions": str(output)}}
+    if json:
+        print_json({**scoring.to_dict(), **written})
+    show_notes(scoring.notes)
+    if output is not None:
+        say(f"Wrote {counted(scoring.rows, 'prediction')} to {output}.")

@@ -1,0 +1,95 @@
+"""Against a real cluster of worker processes on the loopback address."""
+
+import json
+import os
+import signal
+import socket
+from pathlib import Path
+
+import pytest
+from distributed import Client, LocalCluster
+from joblib import parallel_config
+
+from steadystack import StackClassifier, compare, validate
+from steadystack.api import cluster as lending
+from steadystack.cli.main import run
+
+QUICK = ["--target", "outcome", "--learners", "logistic,lda", "--json", "--force"]
+
+
+def local_cluster(workers):
+    return LocalCluster(
+        n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, silence_logs=50,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+    )  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def client():
+    with local_cluster(2) as cluster, Client(cluster, set_as_default=False) as client:
+        yield client
+
+
+@pytest.fixture
+def table(mixed, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    X, y = mixed()
+    table = X.with_columns(outcome=y)
+    table.write_parquet("table.parquet")
+    return table
+
+
+def tasks_done(client):
+    return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+
+def test_train_on_a_cluster_gives_the_local_result(client, table, capfd):
+    results, before = [], tasks_done(client)
+    for where in ([], ["--cluster", client.scheduler.address]):
+        assert run(["train", "table.parquet", *QUICK, "--stability", 4, *where]) == 0
+        results.append(json.loads(capfd.readouterr().out))
+    assert results[0] == results[1]
+    assert tasks_done(client) - before >= 10 + 4
+
+
+def test_a_folder_on_a_cluster_gives_the_local_predictions(client, table):
+    StackClassifier().fit(table.drop("outcome"), table["outcome"]).save("m.steady")
+    Path("parts").mkdir()
+    for number, part in enumerate(table.iter_slices(30)):
+        part.write_parquet(f"parts/{number}.parquet")
+    before = tasks_done(client)
+    assert run(["predict", "m.steady", "parts", "-o", "here.csv"]) == 0
+    assert (
+        run(["predict", "m.steady", "parts", "-o", "there.csv", "--cluster", client.scheduler.address]) == 0
+    )
+    assert Path("there.csv").read_text() == Path("here.csv").read_text()
+    assert tasks_done(client) - before >= 5
+
+
+def test_a_killed_worker_loses_nothing(client, mixed):
+    X, y = mixed()
+    model, killed = StackClassifier(learners=["logistic"]), []
+
+    def kill_the_worker_that_holds_the_most(what, done, total):
+        if done == 2 and not killed:
+            workers = client.run(lambda dask_worker: (len(dask_worker.data), os.getpid()))
+            killed.append(max(workers.values())[1])
+            os.kill(killed[0], signal.SIGKILL)
+
+    with client.as_current(), parallel_config(backend="dask", client=client):
+        there = validate(model, X, y, progress=kill_the_worker_that_holds_the_most)
+    assert killed
+    assert there.metrics == validate(model, X, y).metrics
+
+
+def test_an_unreachable_address_and_an_empty_cluster_are_explained(table, capfd, monkeypatch):
+    monkeypatch.setattr(lending, "_PATIENCE_SECONDS", 1)
+    with socket.socket() as bound:
+        bound.bind(("127.0.0.1", 0))
+        closed = f"tcp://127.0.0.1:{bound.getsockname()[1]}"
+    assert run(["train", "table.parquet", *QUICK, "--cluster", closed]) == 2
+    assert capfd.readouterr().err.startswith(f"Error: No Dask scheduler answers at {closed}")
+    with local_cluster(0) as empty:
+        assert run(["train", "table.parquet", *QUICK, "--cluster", empty.scheduler_address]) == 2
+    assert "no workers" in capfd.readouterr().err
+    assert [path.name for path in Path().iterdir()] == ["table.parquet"]
