@@ -1,0 +1,114 @@
+"""`reproduce`: the two published experiments, on bundled data."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from steadystack import data
+from steadystack.api.findings import Findings
+from steadystack.api.regression import LogisticModel, Solver, fit_regression
+from steadystack.api.training import seed_of
+from steadystack.errors import SteadyError
+from steadystack.features.study import Study, prepare
+from steadystack.report import reproduction
+from steadystack.stack.pca_logistic import fit_pca_logistic
+from steadystack.stack.presets import make_recipe
+from steadystack.tables.read import read_table
+from steadystack.threads import thread_count
+from steadystack.validation.spread import Progress
+
+_TUTORIAL_COLUMNS = ["cell_size", "cell_shape"]
+_TUTORIAL_TEST_ROWS = 175
+_FULL, _QUICK = (10, 3, 300), (3, 1, 5)
+"""Folds, their repeats, and random 80/20 splits."""
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Tutorial(Findings):
+    model: LogisticModel
+    _test: tuple[Any, Any]
+
+    def lines(self) -> list[str]:
+        return reproduction.describe_tutorial(self._data)
+
+    def _page(self) -> str:
+        from steadystack.report.reproduction_page import tutorial_page
+
+        return tutorial_page(self._data, self.model.plot(*self._test))
+
+
+class Paper(Findings):
+    def lines(self) -> list[str]:
+        return reproduction.describe_paper(self._data)
+
+    def _page(self) -> str:
+        from steadystack.report.reproduction_page import paper_page
+
+        return paper_page(self._data)
+
+
+def reproduce(
+    experiment: str,
+    *,
+    quick: bool = False,
+    n_jobs: int | None = None,
+    random_state: Any = 0,
+    progress: Progress | None = None,
+) -> Findings:
+    """Run the `"tutorial"` or the `"paper"`. `quick` runs the paper on too few folds to conclude from."""
+    if experiment == "tutorial":
+        return _tutorial()
+    if experiment == "paper":
+        return _paper(*(_QUICK if quick else _FULL), seed_of(random_state), thread_count(n_jobs), progress)
+    raise SteadyError(f"There is no experiment called {experiment!r}. The choices are tutorial and paper.")
+
+
+def _tutorial() -> Tutorial:
+    table = read_table(data.path("breast-cancer"))
+    order = np.random.RandomState(42).permutation(len(table))
+    test, train = table[order[:_TUTORIAL_TEST_ROWS]], table[order[_TUTORIAL_TEST_ROWS:]]
+    study = prepare(train[_TUTORIAL_COLUMNS], train["class"], positive="malignant")
+    held_out = test[_TUTORIAL_COLUMNS], test["class"]
+    model, optimum = fit_regression(study, Solver("gd")), fit_regression(study, Solver("newton"))
+    found = model.to_dict() | {"test": model.test(*held_out), "published": reproduction.TUTORIAL}
+    found["optimum"]["test"] = optimum.test(*held_out)
+    return Tutorial(found, model.notes, model, held_out)
+
+
+def _study(name: str) -> Study:
+    table = read_table(data.path(name))
+    return prepare(table.drop("class"), table["class"])
+
+
+def _paper(
+    folds: int, repeats: int, splits: int, seed: int, threads: int, progress: Progress | None
+) -> Paper:
+    from sklearn.model_selection import StratifiedShuffleSplit
+
+    from steadystack.api.compare import choose, compare_studies
+    from steadystack.validation.rivals import stack
+
+    studies = {"Pima": _study("pima"), "Ionosphere": _study("ionosphere")}
+    run = partial(compare_studies, seed=seed, threads=threads, progress=progress, references=["paper"])
+    contenders, notes = choose(None)
+    main = run(studies, contenders, notes, folds, repeats)
+
+    paper = partial(make_recipe, "paper")
+    variants = [
+        stack("paper", "All six steps", paper()),
+        stack("no-selection", "Without selection", paper(select="none")),
+        stack("svm-only", "Without the other three learners", paper(learners=["svm"])),
+        stack("no-screening", "Without screening", paper(), partial(fit_pca_logistic, screen=False)),
+        stack("no-pca", "Without PCA", paper(), partial(fit_pca_logistic, reduce=False)),
+        stack("average", "Combined by average", paper(combine="average")),
+        stack("vote", "Combined by vote", paper(combine="vote")),
+        stack("blend", "Combined by blend", paper(combine="blend")),
+    ]
+    steps = run(studies, variants, (), folds, repeats)
+
+    splitter = StratifiedShuffleSplit(splits, test_size=0.2, random_state=seed)
+    lucky = run({"Ionosphere": studies["Ionosphere"]}, variants[:2], (), splitter)
+    found = reproduction.paper_data(main.to_dict(), steps.to_dict(), lucky.to_dict())
+    return Paper(found, main.notes)

@@ -1,0 +1,75 @@
+"""The charts of a plain logistic model. Draw them inside `chart_style`."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.lines import Line2D
+
+from steadystack.arrays import Floats, Ints
+from steadystack.errors import SteadyError
+from steadystack.learners.descent import sigmoid
+from steadystack.report.style import COLOURS, INK, MUTED, clipped, new_axes
+from steadystack.tables.output import atomic
+from steadystack.validation.odds import Inference
+
+_FORMATS = ("png", "svg", "pdf")
+_MOST_POINTS = 5000
+_MARKERS = "o^sDvPX*"
+
+
+def picture_format(path: str | PathLike[str]) -> str:
+    if (suffix := Path(path).suffix.lower()[1:]) not in _FORMATS:
+        raise SteadyError(f"Cannot draw to {path}: give a name that ends in .png, .svg or .pdf.")
+    return suffix
+
+
+def save(figure: Any, path: str | PathLike[str]) -> None:
+    suffix = picture_format(path)
+    with atomic(path) as file:
+        figure.savefig(file, format=suffix, dpi=180)
+
+
+def decision_plot(inference: Inference, cells: Floats, labels: Ints, names: list[str]) -> Any:
+    """Rows of two columns by class, and where the likeliest class changes. Equal rows make a larger mark."""
+    shown = np.flatnonzero((labels >= 0) & ~np.isnan(cells).any(axis=1))
+    if len(shown) == 0:
+        raise SteadyError("There is no labelled row with both columns to draw.")
+    shown = np.random.default_rng(0).permutation(shown)[:_MOST_POINTS]
+    axes = new_axes(clipped(names[0], 50), clipped(names[1], 40), size=(6.2, 4.6), left=0.8)
+    axes.set_position(axes.get_position().shrunk(1, 0.9))
+    key = []
+    for code, label in enumerate(inference.classes):
+        points, counts = np.unique(cells[shown[labels[shown] == code]], axis=0, return_counts=True)
+        colour, marker = COLOURS[code % len(COLOURS)], _MARKERS[code % len(_MARKERS)]
+        axes.scatter(*points.T, 22 * np.sqrt(counts), colour, marker=marker, alpha=0.65, linewidths=0)
+        key.append(Line2D([], [], color=colour, marker=marker, linestyle="", label=clipped(str(label), 16)))
+
+    grid = np.meshgrid(np.linspace(*axes.get_xlim(), 300), np.linspace(*axes.get_ylim(), 300))
+    odds = inference.log_odds(np.column_stack([side.ravel() for side in grid]))
+    for code in np.unique(odds.argmax(axis=1))[1:]:
+        lead = odds[:, code] - np.delete(odds, code, axis=1).max(axis=1)
+        axes.contour(*grid, lead.reshape(grid[0].shape), [0], colors=INK, linewidths=1.4)
+    key = [*key[: len(_MARKERS)], Line2D([], [], color=INK, linewidth=1.4, label="decision line")]
+    axes.legend(
+        handles=key, loc="lower left", bbox_to_anchor=(0, 1), ncols=5, columnspacing=1, handletextpad=0.4
+    )
+    return axes.figure
+
+
+def sigmoid_plot(reach: float) -> Any:
+    axes = new_axes("z", "sigmoid(z)", size=(4.4, 2.6))
+    z = np.linspace(-reach, reach, 601)
+    axes.plot(z, sigmoid(z))
+    axes.set_xlim(-reach, reach)
+    return axes.figure
+
+
+def loss_plot(losses: list[float], optimum: float) -> Any:
+    axes = new_axes("Step", "Mean log-loss", size=(6.2, 4.6), left=0.8)
+    axes.plot(losses, label="gradient descent")
+    axes.axhline(optimum, color=MUTED, linewidth=1, linestyle=(0, (4, 3)), label="Newton’s optimum")
+    axes.set(xlim=(-0.01 * len(losses), len(losses) - 1), ylim=(0, None))
+    axes.legend()
+    return axes.figure
