@@ -20,6 +20,10 @@ _POSITION = 2**13 - 1
 MOST_ROWS = _POSITION + 1
 
 _BARRED = np.float32(1e30)
+_POSITIVE = 2.0**20
+"""Lifts any residual above 0, where floats and their bits have one order."""
+_REACH = 0.02
+"""A row that is this near to breaking the rule joins a round."""
 _MOST_ROUNDS = 200
 _MOST_STEPS = 200
 """For each row of a round."""
@@ -42,63 +46,75 @@ def solve(kernel: Floats, limits: Floats, betas: Floats, residuals: Floats, tole
         count = _enter_limits(limit, beta, residual, moved, changes)
         for turn in range(_MOST_ROUNDS + 1):
             _subtract(kernel, moved, changes, count, residual)
-            top, bottom = -np.inf, np.inf
-            for row in range(n_rows):
-                top = max(top, residual[row] if beta[row] < max(limit[row], 0.0) else -np.inf)
-                bottom = min(bottom, residual[row] if beta[row] > min(limit[row], 0.0) else np.inf)
+            top, bottom = _extreme(limit, beta, residual, 1.0), -_extreme(limit, beta, residual, -1.0)
             gap = top - bottom
-            middle = bottom if top == -np.inf else top if bottom == np.inf else (top + bottom) / 2
+            middle = (top + bottom) / 2
+            if gap < -_POSITIVE / 2:  # With one class, only one side bounds the intercept.
+                middle = bottom if bottom < -top else top if bottom > -top else 0.0
             if gap < tolerance or turn == _MOST_ROUNDS:
-                intercepts[problem] = middle if abs(middle) < np.inf else 0.0
+                intercepts[problem] = middle
                 break
 
-            size, reach = 0, min(gap / 2, 0.3) + 0.03
             for row in range(n_rows):
-                rows[size] = row
-                size += ((beta[row] < max(limit[row], 0.0)) & (residual[row] > middle - reach)) | (
-                    (beta[row] > min(limit[row], 0.0)) & (residual[row] < middle + reach)
-                )
+                rises = (beta[row] < max(limit[row], 0.0)) & (residual[row] > middle - _REACH)
+                falls = (beta[row] > min(limit[row], 0.0)) & (residual[row] < middle + _REACH)
+                moved[row] = rises | falls
+            size = 0
+            for row in range(n_rows):
+                rows[np.uintp(size)] = row
+                size += moved[row]
             if 2 * size > n_rows:  # Copying so many of the kernel's columns would not pay.
                 size = n_rows
                 for row in range(n_rows):
                     rows[row] = row
             for place in range(size):
-                row = rows[place]
-                value[place], low[place], high[place] = beta[row], min(limit[row], 0.0), max(limit[row], 0.0)
-                short[0, place], cached[place] = residual[row] - middle, -1
-            _steps(kernel, rows[:size], exact, short, cache, cached, max(0.9 * tolerance, 0.1 * gap))
+                at = rows[place]
+                value[place], low[place], high[place] = beta[at], min(limit[at], 0.0), max(limit[at], 0.0)
+                short[0, place] = residual[at] - bottom
+            _steps(kernel, rows[:size], exact, short, cache, cached, max(0.9 * tolerance, 0.04 * gap))
             count = 0
             for place in range(size):
-                row = rows[place]
-                moved[count], changes[count] = row, value[place] - beta[row]
-                count += value[place] != beta[row]
-                beta[row] = value[place]
+                at = rows[place]
+                moved[np.uintp(count)], changes[np.uintp(count)] = at, value[place] - beta[at]
+                count += value[place] != beta[at]
+                beta[at] = value[place]
     return intercepts
+
+
+@compiled
+def _extreme(limit: Floats, beta: Floats, residual: Floats, way: float) -> float:
+    """The largest `way * residual` among the betas that can move that way, or else `-_POSITIVE`."""
+    most = 0
+    for row in range(len(beta)):
+        lifted = way * residual[row] + _POSITIVE
+        most = max(most, np.float64(lifted * (way * beta[row] < max(way * limit[row], 0.0))).view(np.int64))
+    return np.int64(most).view(np.float64) - _POSITIVE
 
 
 @compiled
 def _enter_limits(limit: Floats, beta: Floats, residual: Floats, moved: Ints, changes: Floats) -> int:
     """Clip `beta`, and restore its sum on the rows that lose least by it. Lists and counts the changes."""
-    owed = 0.0
     for row in range(len(beta)):
         changes[row] = beta[row]
         beta[row] = min(max(beta[row], min(limit[row], 0.0)), max(limit[row], 0.0))
+    owed = 0.0
+    for row in range(len(beta)):
         owed += changes[row] - beta[row]
     way = 1.0 if owed > 0 else -1.0
     while owed * way > 1e-12:
-        best, most = -1, -np.inf
-        for row in range(len(beta)):
-            if residual[row] * way > most and beta[row] * way < max(limit[row] * way, 0.0):
-                best, most = row, residual[row] * way
-        if best < 0:
+        most = _extreme(limit, beta, residual, way)
+        if most == -_POSITIVE:
             break
-        reached = way * min((beta[best] + owed) * way, max(limit[best] * way, 0.0))
-        owed -= reached - beta[best]
-        beta[best] = reached
+        for row in range(len(beta)):
+            if residual[row] * way > most - _REACH and owed * way > 1e-12:
+                reached = way * min((beta[row] + owed) * way, max(limit[row] * way, 0.0))
+                owed -= reached - beta[row]
+                beta[row] = reached
     count = 0
     for row in range(len(beta)):
-        moved[count], changes[count] = row, beta[row] - changes[row]
-        count += changes[count] != 0
+        change = beta[row] - changes[row]
+        moved[np.uintp(count)], changes[np.uintp(count)] = row, change
+        count += change != 0
     return count
 
 
@@ -124,57 +140,58 @@ def _key(value: np.float32, position: int) -> np.int32:
 def _steps(
     kernel: Floats, rows: Ints, exact: Floats, short: Floats, cache: Floats, cached: Ints, goal: float
 ) -> None:
-    """Move pairs among `rows` until none breaks the rule by more than `goal`."""
-    size, flat = len(rows), kernel.ravel()
-    store = flat if size == len(kernel) else cache
+    """Move pairs among `rows` until none breaks the rule by more than `goal`.
+
+    Residuals are measured from the lowest that can fall, so that three digits tell the leaders apart.
+    A kernel row's entries for `rows` are copied to the cache when it is first needed.
+    """
+    size, whole = len(rows), len(rows) == len(kernel)
+    store = kernel.ravel() if whole else cache
     value, low, high = exact[0], exact[1], exact[2]
     residual, no_rise, no_fall = short[0], short[1], short[2]
-    zero, floor, filled = np.float32(0), np.float32(0), 0
+    zero, filled = np.float32(0), 0
+    first = np.int32(0)
     for t in range(size):
-        no_rise[t] = 0 if value[t] < high[t] else _BARRED
-        no_fall[t] = 0 if value[t] > low[t] else _BARRED
-        floor = min(floor, residual[t] + no_fall[t])
-        if size == len(kernel):
-            cached[t] = t * size
-    step, i, j, at_i, at_j = zero, 0, 0, np.uintp(0), np.uintp(0)
-    for taken in range(_MOST_STEPS * size):
-        # Residuals are measured from the lowest that could fall, so three digits tell the leaders apart.
-        first = np.int32(-(2**31))
-        for t in range(size):
-            change = step * (store[at_i + np.uintp(t)] - store[at_j + np.uintp(t)]) if taken else zero
-            residual[t] -= change + floor
-            first = max(first, _key(max(residual[t] - no_rise[t], zero), t))
-        i = first & _POSITION
+        no_rise[t] = zero if value[t] < high[t] else _BARRED
+        no_fall[t] = zero if value[t] > low[t] else _BARRED
+        cached[t] = t * size if whole else -1
+        first = max(first, _key(max(residual[t] - no_rise[t], zero), t))
+    for _ in range(_MOST_STEPS * size):
         if first <= _POSITION:
             return
-        filled = _fetch(kernel, rows, i, cache, cached, filled)
+        i = np.uintp(first & _POSITION)
+        if cached[i] < 0:
+            cached[i], filled = filled, _copy(kernel, rows, i, cache, filled)
         at_i, top = np.uintp(cached[i]), residual[i]
         second = widest = np.int32(0)
         for t in range(size):
             gap = max(top - residual[t] - no_fall[t], zero)
             curvature = max(np.float32(1) - store[at_i + np.uintp(t)], np.float32(1e-6))
-            second, widest = max(second, _key(gap * gap / curvature, t)), max(widest, _key(gap, 0))
-        if widest <= _key(np.float32(goal), 0):
+            second = max(second, _key(gap * gap / curvature, t))
+            widest = max(widest, np.float32(gap).view(np.int32))
+        gap = np.int32(widest).view(np.float32)
+        if gap <= goal:
             return
-        j = second & _POSITION
-        filled = _fetch(kernel, rows, j, cache, cached, filled)
+        j = np.uintp(second & _POSITION)
+        if cached[j] < 0:
+            cached[j], filled = filled, _copy(kernel, rows, j, cache, filled)
         at_j = np.uintp(cached[j])
-        ideal = (top - residual[j]) / (2 * max(1 - store[at_i + np.uintp(j)], 1e-6))
+        ideal = (top - residual[j]) / (2 * max(1 - store[at_i + j], 1e-6))
         rise, fall = high[i] - value[i], value[j] - low[j]
         move = min(ideal, rise, fall)
         value[i] = high[i] if move >= rise - 1e-13 else value[i] + move
         value[j] = low[j] if move >= fall - 1e-13 else value[j] - move
-        no_fall[i], no_rise[i] = 0, 0 if value[i] < high[i] else _BARRED
-        no_rise[j], no_fall[j] = 0, 0 if value[j] > low[j] else _BARRED
-        step, floor = np.float32(move), top - np.int32(widest).view(np.float32)
+        no_fall[i], no_rise[i] = zero, zero if value[i] < high[i] else _BARRED
+        no_rise[j], no_fall[j] = zero, zero if value[j] > low[j] else _BARRED
+        step, floor, first = np.float32(move), top - gap, np.int32(0)
+        for t in range(size):
+            residual[t] -= step * (store[at_i + np.uintp(t)] - store[at_j + np.uintp(t)]) + floor
+            first = max(first, _key(max(residual[t] - no_rise[t], zero), t))
 
 
 @compiled
-def _fetch(kernel: Floats, rows: Ints, place: int, cache: Floats, cached: Ints, filled: int) -> int:
-    """Copy one row of the kernel among `rows` to the end of the cache, unless it is there. Gives the end."""
-    if cached[place] >= 0:
-        return filled
-    cached[place], row = filled, rows[place]
+def _copy(kernel: Floats, rows: Ints, place: np.uintp, cache: Floats, filled: int) -> int:
+    row = rows[place]
     for t in range(len(rows)):
         cache[np.uintp(filled + t)] = kernel[row, rows[t]]
     return filled + len(rows)

@@ -19,7 +19,7 @@ from steadystack.threads import in_threads, row_blocks
 
 COSTS = (0.25, 1.0, 4.0, 16.0)
 GAMMAS = (0.25, 1.0, 4.0)
-"""Each is divided by the width of the view."""
+"""Each is four times the last, and is divided by the width of the view."""
 TUNING_ROWS = 6_000
 """The most rows that the folds train on. Their kernel matrix takes 144 MB."""
 FINAL_ROWS = 40_000
@@ -37,8 +37,12 @@ def run(design: Design, task: Task) -> Trial:
     grid = list(product(GAMMAS, COSTS))
     scores = np.zeros((len(GAMMAS), len(COSTS), *task.targets.shape))
     if len(task.folds):
+        rows, weights = thin(task, TUNING_ROWS)
+        kernel = _kernel(x[rows], by_column(x[rows], np.float32), GAMMAS[0] / x.shape[1])
         for gamma, out in zip(GAMMAS, scores, strict=True):
-            _hold_out(x, signs, task, gamma / x.shape[1], out)
+            if gamma > GAMMAS[0]:
+                _narrow(kernel)
+            _hold_out(x, rows, signs[:, rows] * weights, kernel, gamma / x.shape[1], task, out)
 
     def finish(index: int) -> Kernel:
         (gamma, cost), (rows, weights) = grid[index], thin(task, FINAL_ROWS)
@@ -51,18 +55,26 @@ def run(design: Design, task: Task) -> Trial:
 def _kernel(x: Floats, centres: Floats, gamma: float) -> Floats:
     """(rows, centres) in float32, made in strips that stay in the cache."""
     out = np.empty((len(x), centres.shape[1]), np.float32)
-    for rows in row_blocks(len(x), max(256, 8 * x.shape[1])):
+    for rows in row_blocks(len(x), max(2**17 // max(1, centres.shape[1]), min(4 * x.shape[1], 1024))):
         # The cap keeps clear of subnormal numbers, which are slow.
-        out[rows] = similarities(np.minimum(squared(x[rows], centres), np.float32(30 / gamma)), gamma)
+        similarities(np.clip(squared(x[rows], centres), 0, 30 / gamma, out=out[rows]), gamma)
     return out
 
 
-def _hold_out(x: Floats, signs: Floats, task: Task, gamma: float, out: Floats) -> None:
-    """Fill `out`, (costs, rows, machines), with one bandwidth's held-out decision values."""
-    rows, weights = thin(task, TUNING_ROWS)
-    centres = by_column(x[rows], np.float32)
-    kernel = _kernel(x[rows], centres, gamma)
-    limits = np.ascontiguousarray(signs[:, rows] * weights)
+def _narrow(kernel: Floats) -> None:
+    """Quadruple a kernel's gamma in place."""
+    for rows in row_blocks(len(kernel), max(1, 2**16 // len(kernel))):
+        strip = kernel[rows]
+        strip *= strip
+        strip += np.float32(1e-9)  # Keeps clear of subnormal numbers.
+        strip *= strip
+
+
+def _hold_out(
+    x: Floats, rows: Ints, limits: Floats, kernel: Floats, gamma: float, task: Task, out: Floats
+) -> None:
+    """Fill `out`, (costs, rows, machines), with held-out decision values from the kernel of `rows`."""
+    limits, centres = np.ascontiguousarray(limits), by_column(x[rows], np.float32)
     shared = task.folds.trains is None and len(task.folds) > 2
     starts = list(_along_costs(kernel, limits, np.sign(limits))) if shared else None
     threads = task.threads if len(rows) > 500 else 1
@@ -81,9 +93,9 @@ def _hold_out(x: Floats, signs: Floats, task: Task, gamma: float, out: Floats) -
         for mask, (kept, _) in zip(train, splits, strict=True):
             mask[kept] = True
         train = np.ascontiguousarray(train[:, rows])
-        betas = np.empty((len(splits), len(COSTS), len(signs), len(rows)), np.float32)
+        betas = np.empty((len(splits), len(COSTS), len(limits), len(rows)), np.float32)
         intercepts = np.empty(betas.shape[:3])
-        for machine in range(len(signs)):
+        for machine in range(len(limits)):
             for place, (beta, _, intercept) in enumerate(fit(train, machine)):
                 betas[:, place, machine], intercepts[:, place, machine] = beta, intercept
         for (_, test), beta, intercept in zip(splits, betas, intercepts, strict=True):

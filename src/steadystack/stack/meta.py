@@ -25,6 +25,8 @@ _TUNING_ROWS = 20_000
 _WORST_LOSS = 12.0
 """No row counts for more in tuning, or a row of a class that its fold never saw could decide alone."""
 _ABSENT_WEIGHT = 0.1
+_FOLD_GAIN = 0.2
+"""A fold's fit ends with a step that gains less deviance than this a coefficient: most often its first."""
 
 
 def tune(x: Floats, least: int, task: Task, informed: bool) -> tuple[Linear, float]:
@@ -34,8 +36,7 @@ def tune(x: Floats, least: int, task: Task, informed: bool) -> tuple[Linear, flo
     stays at the base rates unless a member is `informed` and it beats them by a standard error.
     """
     rows, weights = thin(task, _TUNING_ROWS)
-    groups = None if getattr(task, "groups", None) is None else task.groups[rows]
-    few = replace(task, y=task.y[rows], weights=weights, folds=task.folds.take(rows))
+    few = replace(task.take(rows), weights=weights)
     width, place, flat = least, _FIRST, _FLAT * len(x)
     if informed and len(few.folds):
         folds = HeldOutLosses(x[rows], few)
@@ -52,7 +53,7 @@ def tune(x: Floats, least: int, task: Task, informed: bool) -> tuple[Linear, flo
             if loss(wider, place) >= loss(width, place):
                 break
             width = wider
-        informed = _is_gain(folds.base_losses() - losses(width, place), weights, groups)
+        informed = _is_gain(folds.base_losses() - losses(width, place), weights, few.groups)
     width, penalty = (width, PENALTIES[place]) if informed else (least, flat)
     return as_linear(_fit(_pose(x, task), width, penalty, None, 1e-10)), penalty
 
@@ -67,10 +68,10 @@ class HeldOutLosses:
 
     def losses(self, width: int, penalty: float) -> Floats:
         task = self._task
-        self._start = _fit(self._whole, width, penalty, self._start, 1e-2)
+        self._start = _fit(self._whole, width, penalty, self._start, 0.1)
         logits = np.zeros((len(task.y), task.n_classes))
         for test, problem in self._problems():
-            beta = _fit(problem, width, penalty, self._start, 1e-2)
+            beta = _fit(problem, width, penalty, self._start, _FOLD_GAIN * self._start.size)
             logits[test, 1:] = self._x[test, :width] @ beta[1:] + beta[0]
         return self._of(logits)
 

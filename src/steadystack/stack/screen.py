@@ -53,10 +53,7 @@ def screen_members(log_probabilities: Floats, task: Task) -> Screen:
     ]
     errors = task.targets - np.average(task.targets, axis=0, weights=task.weights)
     effects = np.array(
-        [
-            design_effect(terms, task.weights, getattr(task, "groups", None))
-            for terms in (errors * scores).sum(axis=2)
-        ]
+        [design_effect(terms, task.weights, task.groups) for terms in (errors * scores).sum(axis=2)]
     )
     p_values, drop_one = (np.array([_p_value(g) for g in gains / effects]) for gains in (alone, unique))
     return Screen(p_values, drop_one, (p_values <= LEVEL) | (np.arange(len(alone)) == alone.argmax()))
