@@ -162,5 +162,5 @@ def test_curves_follow_their_definitions(pima):
 def test_the_smooth_curve_recovers_a_known_miscalibration():
     random = np.random.default_rng(0)
     p = random.random(20_000)
-    curve = reliability.smooth_curve(Ranking.of([binary(random.random(len(p)) < p**2, p)], 1))
+    curve = reliability.smooth_curve(Ranking.of([binary(random.random(len(p)) < p**2, p)], 1), len(p))
     assert curve["observed"] == pytest.approx(np.square(curve["predicted"]), abs=0.03)

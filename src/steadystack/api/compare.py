@@ -24,7 +24,7 @@ from steadystack.threads import thread_count
 from steadystack.validation import rivals
 from steadystack.validation.contest import Contender, run_contest
 from steadystack.validation.nested import outer_folds
-from steadystack.validation.refit import _leaks
+from steadystack.validation.refit import leaks
 from steadystack.validation.spread import Progress
 
 
@@ -155,7 +155,7 @@ def compare_studies(
             raise SteadyError(f"Every classifier failed on {name}. {contest.notes[0]}")
         tables.append(table_data(name, study, contest, references or stacks or [contenders[0].name]))
         prefix = f"{name}: " if len(studies) > 1 else ""
-        found = (*study.notes, *_leaks(study.sample, plan), *contest.notes)
+        found = (*study.notes, *leaks(study.sample, plan), *contest.notes)
         notes += [replace(note, text=prefix + note.text) for note in found]
     notes.sort(key=lambda note: not note.warning)
     data = {

@@ -15,7 +15,7 @@ from steadystack.report.document import evaluation_data, validation_data
 from steadystack.report.page import deliver, framed
 from steadystack.report.subgroups import Subgroups
 from steadystack.report.summary import summary
-from steadystack.stack.model import Model, Summary
+from steadystack.stack.model import Model, Summary, fitted_model
 from steadystack.tables.columns import as_table
 from steadystack.tables.names import find_column
 from steadystack.threads import single_threaded_blas, thread_count
@@ -136,9 +136,7 @@ def evaluate(
     n_jobs: int | None = None,
 ) -> Evaluation:
     """Score a fitted `StackClassifier` or a loaded model on labelled rows that it was not trained on."""
-    model = getattr(model, "model_", model)
-    if not isinstance(model, Model):
-        raise SteadyError("evaluate needs a fitted StackClassifier or a loaded model. Call fit first.")
+    model = fitted_model(model)
     study = external_study(model.schema, model.target, X, y, sample_weight, groups)
     subgroups = None if subgroup is None else Subgroups.of(_subgroup(X, subgroup), study)
     sample, notes = study.sample, study.notes

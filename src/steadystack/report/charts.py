@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from steadystack.report.fold_charts import box_plot, scatter_matrix
-from steadystack.report.numbers import significant
 from steadystack.report.performance import Data
 from steadystack.report.style import COLOURS, INK, MUTED, chart_style, clipped, new_axes, svg
 
@@ -27,7 +26,7 @@ def draw(data: Data) -> Data:
                 "precision_recall": _precision_recall(curves),
                 "calibration": _calibration(curves),
                 "net_benefit": _net_benefit(curves),
-                "distributions": [_distribution(curve, size) for curve in curves],
+                "distributions": [_distribution(*pair, size) for pair in zip(curves, COLOURS, strict=False)],
             }
         if data["kind"] == "validation":
             charts |= _by_fold(data["stack"])
@@ -95,11 +94,11 @@ def _net_benefit(curves: list[Data]) -> Markup:
     return svg(axes.figure, "Decision curve")
 
 
-def _distribution(curve: Data, size: tuple[float, float]) -> Markup:
-    shares, label = curve["distribution"], clipped(str(curve["label"]), 20)
-    axes = new_axes(f"Predicted probability of {label}", "Share of rows", size=size)
+def _distribution(curve: Data, colour: str, size: tuple[float, float]) -> Markup:
+    shares, label = curve["distribution"], clipped(str(curve["label"]), 16)
+    axes = new_axes(f"Probability of “{label}”", "Share of rows", size=size)
     edges = np.array(shares["edges"])
-    axes.stairs(shares["events"], edges, fill=True, color=COLOURS[0])
+    axes.stairs(shares["events"], edges, fill=True, color=colour)
     axes.stairs(-np.array(shares["others"]), edges, fill=True, color="#a9b5c2")
     for row in curve["thresholds"]:
         if row["in_use"]:
@@ -158,7 +157,7 @@ def _effect(effect: Data, top: float) -> Markup:
             axes.plot(values, line, marker="o" if len(values) < 6 else "", markersize=4)
         axes.set_ylim(0, top)
         _few_ticks(axes)
-        if max(len(significant(value)) for value in values) > 5:
+        if max(map(abs, values)) > min(5_000, 20 * np.ptp(values)) or np.ptp(values) < 0.05:  # Long labels.
             axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
     return svg(axes.figure, f"Effect of {name}")
 

@@ -7,15 +7,18 @@ import numpy as np
 
 from steadystack.arrays import Floats, Ints
 from steadystack.errors import SteadyError
+from steadystack.features.profile import level_totals, thinned
+from steadystack.features.schema import Column
 from steadystack.features.study import Study
 from steadystack.notes import counted
 from steadystack.report.performance import Data, leading_classes
-from steadystack.report.table import as_shown, describable, leading_count, shown_levels
+from steadystack.report.table import FEWEST_ROWS, as_shown, describable, leading_count, shown_levels
 from steadystack.stack.fitted import Stack
 from steadystack.tables.roles import DATE
-from steadystack.validation.importance import partial_dependence
+from steadystack.validation.importance import background, partial_dependence
 from steadystack.validation.inference import odds_ratios
 from steadystack.validation.intervals import Estimate
+from steadystack.validation.odds import Inference
 
 _EFFECTS, _POINTS = 6, 10
 _MOST_WORK = 2e10
@@ -34,13 +37,13 @@ def explanation(
 ) -> Data:
     sample, used = study.sample, study.schema.used
     classes = leading_classes(np.array(table["class_rows"]), study.target.positive)
-    effects = []
+    effects, rows = [], background(thinned(sample), seed)
     for at in [at for at, _ in ranked if describable(used[at]) and at in stack.columns][:_EFFECTS]:
         column, cells = used[at], sample.cells[:, at]
         values = np.array(shown_levels(column, cells)) if column.levels else _grid(cells, column.role == DATE)
         if len(values) > 1:
             shown = [column.levels[value] if column.levels else as_shown(column, value) for value in values]
-            lines = partial_dependence(stack, sample, at, values, seed, threads).T[classes]
+            lines = partial_dependence(stack, rows, at, values, threads).T[classes]
             effects.append({"name": column.name, "values": shown, "probabilities": lines.tolist()})
     return {
         "importance": [{"name": used[at].name, **found.to_dict()} for at, found in ranked],
@@ -75,25 +78,16 @@ def _odds_ratios(study: Study, table: Data, ranked: list[int]) -> Data:
         fit = odds_ratios(study)
     except SteadyError as error:
         return {"left_out": str(error)}
-    order = list(dict.fromkeys([*ranked, *range(len(used))]))[: leading_count(len(used))]
     terms: list[Data] = []
-    for at in (at for at in order if describable(used[at])):
-        codes = shown_levels(used[at], study.sample.cells[:, at]) if used[at].levels else []
-        levels = {None, *(used[at].levels[code] for code in codes)}
-        own = [term for term in fit.terms if term.column == used[at].name and term.level in levels]
+    for at in list(dict.fromkeys([*ranked, *range(len(used))]))[: leading_count(len(used))]:
+        own = _terms(fit, used[at], study.sample.cells[:, at]) if describable(used[at]) else []
         if terms and len(terms) + len(own) > _MOST_TERMS:
             break
-        terms += [
-            {
-                "column": term.column,
-                "level": term.level,
-                "reference": term.reference,
-                "outcome": str(term.outcome),
-                "odds_ratio": {"value": term.odds_ratio, "low": term.low, "high": term.high},
-                "p": term.p_value,
-            }
-            for term in own
-        ]
+        terms += own
+    # The fit's own note on aliasing would name levels, however rare.
+    notes = [note.text for note in fit.notes if note.kind != "aliased"]
+    if fit.aliased:
+        notes.append(f"Left out {counted(len(fit.aliased), 'term')} that the others determine.")
     return {
         "left_out": None,
         "rows": fit.rows,
@@ -102,8 +96,27 @@ def _odds_ratios(study: Study, table: Data, ranked: list[int]) -> Data:
         "baseline": fit.classes.tolist()[fit.order[0]],
         "complete": len(terms) >= len(fit.terms) - equations,
         "terms": terms,
-        "notes": [note.text for note in fit.notes],
+        "notes": notes,
     }
+
+
+def _terms(fit: Inference, column: Column, cells: Floats) -> list[Data]:
+    """One column's terms, but for those of its rarer levels."""
+    counts = level_totals(cells, len(column.levels)).tolist() if column.levels else []
+    rare = {level for level, count in zip(column.levels, counts, strict=True) if count < FEWEST_ROWS}
+    shown = {column.levels[code] for code in shown_levels(column, cells)} if column.levels else {None}
+    return [
+        {
+            "column": term.column,
+            "level": term.level,
+            "reference": "a rare level" if term.reference in rare else term.reference,
+            "outcome": str(term.outcome),
+            "odds_ratio": {"value": term.odds_ratio, "low": term.low, "high": term.high},
+            "p": term.p_value,
+        }
+        for term in fit.terms
+        if term.column == column.name and term.level in shown
+    ]
 
 
 def stability_section(

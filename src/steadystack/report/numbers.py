@@ -26,15 +26,20 @@ def significant(value: float | None, digits: int = 3) -> str:
     return fixed(value, decimals)
 
 
-def ratio(value: float | None) -> str:
-    """An odds ratio, with the decimals that tell it from 1."""
-    if value is None or not 0.1 <= value < 10:
-        return significant(value)
-    return fixed(value, 5 if abs(value - 1) < 0.001 else 3)
+def ratio(value: float | None, digits: int = 3) -> str:
+    """An odds ratio: to `digits` decimals while it is near 1."""
+    return fixed(value, digits) if value is not None and 0.1 <= value < 10 else significant(value)
 
 
-def cell_value(value: float | str | None) -> str:
-    return value if isinstance(value, str) else significant(value)
+def decimals_for(spread: float | None) -> int | None:
+    """The decimals that show two figures of a spread. `None` where fixed notation would not do."""
+    return max(0, 1 - floor(log10(spread))) if spread and 1e-5 <= spread < 1e9 else None
+
+
+def cell_value(value: float | str | None, decimals: int | None = None) -> str:
+    if isinstance(value, str):
+        return value
+    return significant(value) if decimals is None or abs(value or 0) >= 1e12 else fixed(value, decimals)
 
 
 def p_value(value: float | None) -> str:

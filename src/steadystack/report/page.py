@@ -32,7 +32,7 @@ def _templates() -> Environment:
         "write",
     ):
         templates.filters[writer] = getattr(numbers, writer)
-    templates.filters["counted"] = counted
+    templates.filters |= {"counted": counted, "decimals_for": numbers.decimals_for}
     return templates
 
 

@@ -92,7 +92,7 @@ def _curves(repeats: Sequence[Scored], index: int, in_use: float | None) -> Data
         "top": top,
         "roc": ranking.roc(),
         "precision_recall": ranking.precision_recall(),
-        "calibration": reliability.smooth_curve(ranking),
+        "calibration": reliability.smooth_curve(ranking, len(repeats[0].y)),
         "risk_bands": reliability.risk_bands(repeats, index, ranking) if alone else [],
         "net_benefit": ranking.net_benefit(top),
         "distribution": ranking.distribution(top),

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from steadystack.notes import counted
 from steadystack.report.numbers import percent, span, write
 from steadystack.report.performance import Data
+from steadystack.report.text import aligned
 
 
 @dataclass(frozen=True)
@@ -72,12 +73,7 @@ def figures_table(data: Data) -> list[list[str]]:
 
 
 def summary(data: Data) -> str:
-    rows = figures_table(data)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    table = [
-        "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
-        for name, *cells in rows
-    ]
+    table = aligned(figures_table(data))
     answer, *findings = (finding["answer"] for finding in data["verdict"])
     notes = [f"{'Warning' if text in data['warnings'] else 'Note'}: {text}" for text in data["notes"]]
     return "\n".join([answer, *opening(data), "", *table, "", *findings, *notes]).rstrip()

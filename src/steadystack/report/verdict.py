@@ -1,5 +1,7 @@
 """What the figures come to, in plain words. Each finding is a short answer and the evidence for it."""
 
+from statistics import NormalDist
+
 from steadystack.notes import counted
 from steadystack.report.numbers import fixed, p_value, percent, span, with_span
 from steadystack.report.performance import Data
@@ -23,7 +25,7 @@ def verdict(data: Data) -> list[Data]:
 def _discrimination(data: Data) -> tuple[str, str]:
     auc, two = data["metrics"]["auc"], len(data["classes"]) == 2
     right = (
-        f"It labels {percent(data['metrics']['accuracy']['value'])} of rows correctly, where always naming the "
+        f"It labels {percent(data['metrics']['accuracy']['value'])} of rows correctly; always naming the "
         f"commonest class gets {percent(data['performance']['guessing']['accuracy'])}."
     )
     if auc["value"] is None:
@@ -42,7 +44,7 @@ def _discrimination(data: Data) -> tuple[str, str]:
 
 def _calibration(data: Data) -> tuple[str, str] | None:
     if len(data["classes"]) > 2:
-        return _calibration_by_class([one["calibration_slope"] for one in data["performance"]["classes"]])
+        return _calibration_by_class(data["performance"]["classes"])
     slope, ratio = data["metrics"]["calibration_slope"], data["metrics"]["observed_expected"]
     intercept = data["metrics"]["calibration_intercept"]
     if None in (slope["low"], intercept["low"]):
@@ -64,13 +66,18 @@ def _calibration(data: Data) -> tuple[str, str] | None:
     return "Its probabilities agree with what was observed.", evidence
 
 
-def _calibration_by_class(slopes: list[Data]) -> tuple[str, str] | None:
-    if not (slopes := [slope for slope in slopes if slope["low"] is not None]):
+def _calibration_by_class(classes: list[Data]) -> tuple[str, str] | None:
+    slopes = {one["label"]: one["calibration_slope"] for one in classes}
+    if not (slopes := {label: slope for label, slope in slopes.items() if slope["low"] is not None}):
         return None
-    values = [slope["value"] for slope in slopes]
+    values = [slope["value"] for slope in slopes.values()]
     evidence = f"Calibration slopes run from {fixed(min(values), 2)} to {fixed(max(values), 2)}; 1 is ideal."
-    if off := sum(not slope["low"] <= 1 <= slope["high"] for slope in slopes):
-        return f"Its probabilities look too extreme or too cautious for {off} of the classes.", evidence
+    # Bonferroni's widening, or some one class among many would always be off by chance.
+    wider = NormalDist().inv_cdf(1 - 0.025 / len(slopes)) / NormalDist().inv_cdf(0.975)
+    off = [name for name, s in slopes.items() if abs(s["value"] - 1) > wider * (s["high"] - s["value"])]
+    if off:
+        which = f"{len(off)} of the classes" if len(off) > 1 else f"the class “{off[0]}”"
+        return f"Its probabilities are too extreme or too cautious for {which}.", evidence
     return "No class’s probabilities are clearly too extreme or too cautious.", evidence
 
 

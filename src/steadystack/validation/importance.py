@@ -89,13 +89,14 @@ def importances(folds: Sequence[Shuffled], sample: Sample) -> list[tuple[int, Es
     return sorted(found, key=lambda item: (-item[1].value, item[0]))
 
 
-def partial_dependence(
-    stack: Stack, sample: Sample, column: int, values: Floats, seed: int, threads: int
-) -> Floats:
-    """(values, classes) The mean probabilities with the column set to each value in every row."""
-    # Evenly spaced through the rows in class order, so that a few rows have the table's mix of classes.
-    order = np.lexsort((np.random.default_rng(seed).random(len(sample)), sample.y))
+def background(sample: Sample, seed: int) -> Floats:
+    """The cells of a few rows that stand for the table: evenly spaced by weight, in class order."""
+    order = sample.scrambled_order()[np.random.default_rng(seed).permutation(len(sample))]
+    order = order[np.argsort(sample.y[order], kind="stable")]
     places = (np.arange(_BACKGROUND_ROWS) + 0.5) / _BACKGROUND_ROWS * sample.weights.sum()
-    rows = order[np.searchsorted(np.cumsum(sample.weights[order]), places)]
-    swaps = [(column, float(value)) for value in values]
-    return np.mean(_with_swaps(stack, sample.cells[rows], swaps, threads), axis=1)
+    return sample.cells[order[np.searchsorted(np.cumsum(sample.weights[order]), places)]]
+
+
+def partial_dependence(stack: Stack, cells: Floats, column: int, values: Floats, threads: int) -> Floats:
+    """(values, classes) The mean probabilities with the column set to each value in every row."""
+    return np.mean(_with_swaps(stack, cells, [(column, float(value)) for value in values], threads), axis=1)

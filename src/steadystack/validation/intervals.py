@@ -107,8 +107,8 @@ def _bounds(value: float, error: float, quantile: float, like: Statistic) -> tup
     if like.scale == "positive" and value > 0:
         factor = exp(min(quantile * error / value, 50))
         return value / factor, value * factor
-    near_an_end = min(value, 1 - value) <= _SYMMETRIC_BEYOND * error + 1e-12
-    if like.scale == "proportion" or (like.scale == "auc" and near_an_end):
+    far_from_normal = min(value, 1 - value) <= _SYMMETRIC_BEYOND * error or error <= 1e-12
+    if like.scale == "proportion" or (like.scale == "auc" and far_from_normal):
         value = min(max(value, 0.0), 1.0)
         size = value * (1 - value) / error**2 if error > 1e-12 and 0 < value < 1 else like.size
         return _wilson(value, size, quantile)

@@ -95,11 +95,11 @@ def hold_out(
         / len(folds),
         [fold.shuffled for fold in folds if fold.shuffled is not None],
         any(fold.baseline_thinned for fold in folds),
-        (Note("fold-failed", text),) * bool(failed) + _leaks(sample, plan),
+        (Note("fold-failed", text),) * bool(failed) + leaks(sample, plan),
     )
 
 
-def _leaks(sample: Sample, plan: Plan) -> tuple[Note, ...]:
+def leaks(sample: Sample, plan: Plan) -> tuple[Note, ...]:
     """The user's own splits are obeyed, but not in silence where they cut groups or run back in time."""
     faults = set()
     for split in plan.splits if plan.repeats[0].kind == "explicit" else []:

@@ -11,6 +11,7 @@ from steadystack.validation.curves import Ranking
 from steadystack.validation.intervals import Statistic, estimate, mean, undefined
 from steadystack.validation.metrics import SMALLEST_PROBABILITY, Scored
 
+_ROWS_BEYOND = 5
 _SPAN = 0.5
 """The share of the rows, or of the rarer outcome, that each point of the smooth curve rests on."""
 
@@ -57,8 +58,11 @@ def _last_coefficient(x: Floats, offset: Floats, event: Bools, scored: Scored) -
     return Statistic(float(coefficients[-1]), residuals * (design @ fit.covariance[-1]), scored.groups)
 
 
-def smooth_curve(ranking: Ranking) -> dict[str, list[float]]:
-    """Observed against predicted, by local linear regression with tricube weights."""
+def smooth_curve(ranking: Ranking, n_rows: int) -> dict[str, list[float]]:
+    """Observed against predicted, by local linear regression with tricube weights.
+
+    It stops short of the last few rows at each end, and is smoother where the rarer outcome is scarce.
+    """
     # Rare events would otherwise all fall in the last window, so each outcome fills half of a window.
     mass = (ranking.events / ranking.events.sum() + ranking.others / ranking.others.sum()) / 2
     bins = np.unique((np.cumsum(mass) - mass / 2) * 200 // 1, return_inverse=True)[1]
@@ -68,12 +72,15 @@ def smooth_curve(ranking: Ranking) -> dict[str, list[float]]:
         np.bincount(bins, totals * ranking.risks) / weight,
         np.bincount(bins, ranking.events) / weight,
     )
-    low, high = risk[np.searchsorted(np.cumsum(mass), [0.01, 0.99])]
+    few = min(0.25, _ROWS_BEYOND / n_rows)
+    low, high = risk[np.searchsorted(np.cumsum(weight), [few, 1 - few])]
+    scarcer = n_rows * min(ranking.events.sum(), ranking.others.sum())
+    least_reach = (high - low) * max(0.25, 4 / np.sqrt(scarcer))
     grid, observed = np.linspace(low, high, 40), []
     for point in grid:
         distance = np.abs(risk - point)
         nearest = np.argsort(distance)
-        reach = max(distance[nearest[np.searchsorted(np.cumsum(mass[nearest]), _SPAN)]], (high - low) / 4)
+        reach = max(distance[nearest[np.searchsorted(np.cumsum(mass[nearest]), _SPAN)]], least_reach)
         near = weight * np.maximum(1 - (distance / (1.001 * reach + 1e-12)) ** 3, 0) ** 3
         near /= near.sum()
         centred = risk - near @ risk

@@ -1,0 +1,81 @@
+"""The report in a real browser."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from html import escape, unescape
+
+import pytest
+
+from steadystack import StackClassifier, read_table, validate
+
+CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+
+pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not installed")
+
+# The report runs no script, so a page around it takes the measurements.
+MEASURING = """<!DOCTYPE html><meta charset="utf-8">{frames}<script>
+onload = () => document.body.textContent = JSON.stringify([...document.querySelectorAll("iframe")].map(frame => {{
+  const page = frame.contentDocument, charts = [...page.querySelectorAll("svg")];
+  const cut = (text, chart) => {{
+    const inner = text.getBoundingClientRect(), outer = chart.getBoundingClientRect();
+    return inner.left < outer.left - 1 || inner.right > outer.right + 1 || inner.bottom > outer.bottom + 1;
+  }};
+  return {{
+    overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
+    headings: [...page.querySelectorAll("h2")].map(heading => heading.innerText),
+    widths: charts.map(chart => chart.getBoundingClientRect().width),
+    cut: charts.flatMap(chart => [...chart.querySelectorAll("text")].filter(text => cut(text, chart)))
+      .map(text => text.textContent),
+  }};
+}}));
+</script>"""
+
+
+def chromium(folder, page, *options):
+    quiet = "gpu quic background-networking component-update sync"
+    command = [CHROMIUM, "--headless", "--no-first-run", f"--user-data-dir={folder / 'profile'}"]
+    command += [f"--disable-{feature}" for feature in quiet.split()]
+    command += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    (path := folder / "page.html").write_text(page, encoding="utf-8")
+    done = subprocess.run([*command, *options, path.as_uri()], capture_output=True, timeout=120, check=True)
+    return done.stdout.decode()
+
+
+@pytest.fixture(scope="module")
+def pages(bundled):
+    """Two classes, six classes, and sixty columns."""
+    tables = [read_table(bundled(name)) for name in ("breast-cancer", "glass", "sonar")]
+    return [
+        validate(StackClassifier(), table.drop("class"), table["class"], cv=3).to_html() for table in tables
+    ]
+
+
+def test_reports_fit_a_desktop_and_a_phone(pages, tmp_path):
+    frames = [
+        f'<iframe width="{width}" srcdoc="{escape(page)}"></iframe>'
+        for page in pages
+        for width in (1200, 375)
+    ]
+    shown = chromium(tmp_path, MEASURING.format(frames="".join(frames)), "--dump-dom")
+    measured = json.loads(unescape(re.search(r"<body>(.*)</body>", shown, re.DOTALL)[1]))
+    assert len(measured) == 6
+    for found in measured:
+        assert found["headings"] == [
+            "Verdict",
+            "Data",
+            "Performance",
+            "The stack",
+            "Why it predicts",
+            "Methods",
+        ]
+        assert found["overflow"] == 0
+        assert len(found["widths"]) >= 10 and min(found["widths"]) > 200
+        assert found["cut"] == []
+
+
+def test_a_report_prints(pages, tmp_path):
+    chromium(tmp_path, pages[0], f"--print-to-pdf={tmp_path / 'report.pdf'}")
+    assert 4 <= len(re.findall(rb"/Type\s*/Page\b", (tmp_path / "report.pdf").read_bytes())) <= 12
