@@ -17,7 +17,8 @@ pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not instal
 
 # The report runs no script, so a page around it takes the measurements.
 MEASURING = """<!DOCTYPE html><meta charset="utf-8">{frames}<script>
-onload = () => document.body.textContent = JSON.stringify([...document.querySelectorAll("iframe")].map(frame => {{
+const shown = [...document.querySelectorAll("iframe")];
+onload = () => document.body.textContent = JSON.stringify(shown.map(frame => {{
   const page = frame.contentDocument, charts = [...page.querySelectorAll("svg")];
   const cut = (text, chart) => {{
     const inner = text.getBoundingClientRect(), outer = chart.getBoundingClientRect();

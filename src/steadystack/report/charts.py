@@ -143,13 +143,14 @@ def _effects(effects: list[Data]) -> list[Markup]:
 def _effect(effect: Data, top: float) -> Markup:
     name, values = clipped(effect["name"], 30), effect["values"]
     if isinstance(values[0], str):
-        axes = new_axes("Mean probability", size=_SMALL, left=1.12)
-        axes.set_ylabel(clipped(name, 22), color=INK)
+        labels = [clipped(value, 20) for value in values]
+        axes = new_axes(size=_SMALL, left=min(1.5, 0.3 + 0.13 * max(map(len, labels))))
+        axes.figure.text(0.53, 0.045, f"Mean probability by {clipped(name, 21)}", ha="center")
         for line in effect["probabilities"]:
             axes.plot(line, range(len(values)), "o", markersize=5, clip_on=False)
         axes.set(xlim=(0, top), ylim=(len(values) - 0.5, -0.5))
-        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-        axes.set_yticks(range(len(values)), [clipped(value, 12) for value in values], fontsize=8)
+        axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
+        axes.set_yticks(range(len(values)), labels, fontsize=8)
     else:
         axes = new_axes("", "Mean probability", size=_SMALL)
         axes.set_xlabel(name, color=INK)

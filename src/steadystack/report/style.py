@@ -8,7 +8,7 @@ from io import StringIO
 from typing import Any
 
 from markupsafe import Markup
-from matplotlib import cycler, rc_context
+from matplotlib import rc_context, rcsetup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -23,7 +23,7 @@ _STYLE: Any = {
     "text.hinting": "none",
     "text.color": INK,
     "font.size": 9,
-    "axes.prop_cycle": cycler(color=COLOURS),
+    "axes.prop_cycle": rcsetup.cycler(color=COLOURS),
     "axes.edgecolor": "#b4bec9",
     "axes.labelcolor": MUTED,
     "axes.spines.top": False,

@@ -7,6 +7,8 @@ from steadystack.report.numbers import fixed, p_value, percent, span, with_span
 from steadystack.report.performance import Data
 
 _GRADES = ((0.9, "very well"), (0.8, "well"), (0.7, "moderately well"), (0.0, "only weakly"))
+_SLIGHT = 0.1
+"""On many rows any miscalibration is significant. A slope or an intercept must also be off by this."""
 
 
 def verdict(data: Data) -> list[Data]:
@@ -50,10 +52,10 @@ def _calibration(data: Data) -> tuple[str, str] | None:
     if None in (slope["low"], intercept["low"]):
         return None
     faults = {
-        "too high on average": intercept["high"] < 0,
-        "too low on average": intercept["low"] > 0,
-        "too extreme": slope["high"] < 1,
-        "too cautious": slope["low"] > 1,
+        "too high on average": intercept["high"] < 0 and intercept["value"] < -_SLIGHT,
+        "too low on average": intercept["low"] > 0 and intercept["value"] > _SLIGHT,
+        "too extreme": slope["high"] < 1 and slope["value"] < 1 - _SLIGHT,
+        "too cautious": slope["low"] > 1 and slope["value"] > 1 + _SLIGHT,
     }
     evidence = (
         f"The calibration slope is {with_span(slope, digits=2)} and observed over expected is "
@@ -63,7 +65,7 @@ def _calibration(data: Data) -> tuple[str, str] | None:
         return f"Its probabilities are {' and '.join(found)}.", evidence
     if slope["high"] - slope["low"] > 1:
         return "These rows cannot settle whether its probabilities are reliable.", evidence
-    return "Its probabilities agree with what was observed.", evidence
+    return "Its probabilities are close to what was observed.", evidence
 
 
 def _calibration_by_class(classes: list[Data]) -> tuple[str, str] | None:
@@ -74,7 +76,8 @@ def _calibration_by_class(classes: list[Data]) -> tuple[str, str] | None:
     evidence = f"Calibration slopes run from {fixed(min(values), 2)} to {fixed(max(values), 2)}; 1 is ideal."
     # Bonferroni's widening, or some one class among many would always be off by chance.
     wider = NormalDist().inv_cdf(1 - 0.025 / len(slopes)) / NormalDist().inv_cdf(0.975)
-    off = [name for name, s in slopes.items() if abs(s["value"] - 1) > wider * (s["high"] - s["value"])]
+    margins = {name: max(_SLIGHT, wider * (s["high"] - s["value"])) for name, s in slopes.items()}
+    off = [name for name, margin in margins.items() if abs(slopes[name]["value"] - 1) > margin]
     if off:
         which = f"{len(off)} of the classes" if len(off) > 1 else f"the class “{off[0]}”"
         return f"Its probabilities are too extreme or too cautious for {which}.", evidence
@@ -91,7 +94,7 @@ def _comparison(test: Data) -> tuple[str, str]:
         "unclear": f"The stack is not shown to beat {rival}.",
     }[test["outcome"]]
     loss, p = test["log_loss"], p_value(test["log_loss"]["p"])
-    evidence = f"The difference in log-loss is {with_span(loss)}; below 0 favours the stack."
+    evidence = f"The difference in log-loss is {with_span(loss, digits=4)}; below 0 favours the stack."
     if loss["p"] is not None:
         evidence = f"{evidence[:-1]} (paired test, p {p if p.startswith('<') else '= ' + p})."
     return answer, evidence

@@ -41,7 +41,8 @@ class Statistic:
         """The variance, and its degrees of freedom."""
         if self.groups is None:
             return float(self.influence @ self.influence), inf
-        totals, count = np.bincount(self.groups, self.influence), np.count_nonzero(np.bincount(self.groups))
+        totals = np.bincount(self.groups, self.influence)
+        count = int(np.count_nonzero(np.bincount(self.groups)))
         return (float(totals @ totals) * count / (count - 1) if count > 1 else nan), count - 1
 
 

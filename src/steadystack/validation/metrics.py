@@ -128,7 +128,7 @@ def class_auc(scored: Scored, index: int) -> Statistic:
     influence = weights * (right - value * rivals) / pairs
     sizes = []
     for side in (event, ~event):
-        count = np.count_nonzero(side)
+        count = int(np.count_nonzero(side))
         if scored.groups is None:
             influence[side] *= sqrt(count / max(1, count - 1))
         sizes.append(effective_size(weights * side, scored.groups))
