@@ -33,6 +33,7 @@ def command(
     categorical: shared.Categorical = None,
     sheet: shared.Sheet = None,
     encoding: shared.Encoding = None,
+    decimal: shared.Decimal = None,
     seed: shared.Seed = 0,
     jobs: shared.Jobs = None,
 ) -> None:
@@ -50,6 +51,7 @@ def command(
             target,
             sheet=sheet,
             encoding=encoding,
+            decimal=decimal,
             positive=positive,
             group=group,
             time=time,
