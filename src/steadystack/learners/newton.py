@@ -174,12 +174,12 @@ def iterate(
         best *= 2.0 * math.log(len(problem.offset) + 1)
     deviance, steps = best, 0
     for _ in range(2 * max_steps + 30):
-        tried, cost, worst = sweep(problem, active, beta, step, information)
+        tried, cost, separated = sweep(problem, active, beta, step, information)
         if not tried + cost <= best * (1 + 1e-10):
             for j in range(size):
                 beta[j] = base[j] + 0.3 * (beta[j] - base[j])
             continue
-        if stop_if_separated and worst < math.log(2.0):
+        if stop_if_separated and separated:
             return 0.0, 0.0, steps, False
         deviance, best = tried, tried + cost
         factorise(information, size, ALIASED, factor)

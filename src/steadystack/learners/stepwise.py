@@ -30,6 +30,8 @@ _SLACK = 8.0
 """A losing drop is followed this far past the deviance that it had to beat, to learn a useful floor."""
 _RIDGE = 0.5
 _ABSENT_SCORE = -30.0
+_LARGEST_ERROR = 10.0
+"""The log-odds by which a finite coefficient may be uncertain, given those before it."""
 
 
 @dataclass(frozen=True)
@@ -57,24 +59,21 @@ def search(problem: Problem, source: Ints, start: Candidate | None) -> list[Cand
     """
     if start is None:
         active, beta = np.arange(1), null_start(problem, 1)
-        start = Candidate(active, beta, _improve(problem, active, beta)[0])
+        start = Candidate(active, beta, _refit(problem, active, beta)[0])
     stepper, path = _Stepper(problem, source), [start]
     while path[-1].deviance > 0 and (better := stepper.best_move(path[-1])):
         path.append(better)
     return path
 
 
-def full_model(problem: Problem, max_steps: int = 50) -> tuple[Candidate | None, bool]:
-    """The model of every column that is not aliased, and whether its fit converged.
-
-    There is none where it would be too large, or separates the classes completely.
-    """
+def full_model(problem: Problem) -> Candidate | None:
+    """The model of every column that is not aliased, unless it is too large or separates the classes."""
     if len(problem.columns) > _most_columns(problem):
-        return None, False
+        return None
     active = np.flatnonzero(_independent(problem))
     beta = null_start(problem, len(active))
-    deviance, converged = _improve(problem, active, beta, gain=1e-5, max_steps=max_steps)
-    return Candidate(active, beta, deviance) if deviance > 0 else None, converged
+    deviance = _refit(problem, active, beta)[0]
+    return Candidate(active, beta, deviance) if deviance > 0 else None
 
 
 class _Stepper:
@@ -120,7 +119,7 @@ class _Stepper:
                 new = np.flatnonzero(usable & (self.term == term))
                 active, beta = np.concatenate([model.active, new]), np.concatenate([beta, fresh[new]])
             ceiling = bar - 2 * beta.size + (_SLACK if kind == DROP else 0)
-            deviance = _improve(self.problem, active, beta, ceiling=ceiling)[0]
+            deviance = _refit(self.problem, active, beta, ceiling)[0]
             if kind == DROP:
                 self.floor[term] = min(deviance, ceiling)
             if deviance + 2 * beta.size < bar:
@@ -135,21 +134,29 @@ def _most_columns(problem: Problem) -> int:
     return min(_MOST_COLUMNS, _MOST_PARAMETERS // len(problem.offset), len(problem.y))
 
 
-def _improve(
+def _refit(
     problem: Problem,
     active: Ints,
     beta: Floats,
-    *,
-    gain: float = _GAIN,
-    max_steps: int = 50,
     ceiling: float = math.inf,
-) -> tuple[float, bool]:
-    """Fit `beta` in place. Returns the deviance with any penalty, and whether it has a finite optimum."""
+    gain: float = _GAIN,
+    steps: int = 50,
+) -> tuple[float, Floats]:
+    """Fit `beta` in place. Returns the deviance with any penalty, and the factor of the information."""
     factor = np.zeros((beta.size, beta.size))
-    _, deviance, _, converged = iterate(
-        problem, active, beta.ravel(), factor, gain, max_steps, ceiling, not problem.penalty[-1]
-    )
-    return deviance, converged and np.count_nonzero(factor.diagonal()) == beta.size
+    return iterate(problem, active, beta.ravel(), factor, gain, steps, ceiling, not problem.penalty[-1])[
+        1
+    ], factor
+
+
+def _is_finite(problem: Problem, active: Ints, beta: Floats) -> bool:
+    """Take a fit of standardised columns on to its optimum, and say whether it has one.
+
+    Under separation each further step loses information about some coefficient.
+    """
+    deviance, factor = _refit(problem, active, beta, gain=1e-9, steps=5)
+    errors = factor.diagonal()
+    return deviance > 0 and errors.min() > 0 and errors.max() < _LARGEST_ERROR
 
 
 def _independent(problem: Problem) -> Bools:
@@ -196,16 +203,15 @@ def _choose(problem: Problem, source: Ints) -> tuple[Ints, Floats]:
     """The chosen columns, and their coefficients: exact or, where the classes separate, with a ridge."""
     ridge = np.full(len(problem.columns), _RIDGE)
     ridge[0] = 0
-    several = len(problem.offset) > 1
-    start, converged = full_model(problem, 14 if several else 50)
-    if several and not converged:
+    ridged = problem._replace(penalty=ridge)
+    start = full_model(problem)
+    if len(problem.offset) > 1 and not (start and _is_finite(problem, start.active, start.beta)):
         # With whole classes apart, most likelihoods only creep toward a limit, so compare ridge fits.
-        problem = problem._replace(penalty=ridge)
-        model = search(problem, source, start and full_model(problem)[0])[-1]
+        model = search(ridged, source, start and full_model(ridged))[-1]
         return model.active, model.beta
     model = search(problem, source, start)[-1]
     beta = model.beta
-    if not _improve(problem, model.active, beta, gain=1e-9, max_steps=5)[1]:
+    if not _is_finite(problem, model.active, beta):
         beta = null_start(problem, len(beta))
-        _improve(problem._replace(penalty=ridge), model.active, beta)
+        _refit(ridged, model.active, beta)
     return model.active, beta

@@ -169,7 +169,7 @@ def _events_text(cases: Cases) -> str:
 def _choose_terms(cases: Cases) -> tuple[Cases, tuple[Step, ...]]:
     rows, layout = cases.sample, cases.layout
     problem = pose(cases.x, rows.y, rows.weights, rows.n_classes, centre=centre_of(cases.x))
-    first, *later = search(problem, layout.source, full_model(problem)[0])
+    first, *later = search(problem, layout.source, full_model(problem))
     steps = (
         Step("add" if model.added else "drop", layout.columns[model.term].name, model.aic) for model in later
     )
