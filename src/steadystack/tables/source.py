@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -95,20 +96,20 @@ def opened(source: str | os.PathLike[str]) -> Iterator[Source]:
 def utf8_blocks(source: Source, encoding: str | None) -> Iterator[bytes]:
     """The text in blocks of whole lines, each ending in a line feed."""
     rest = b""
-    for chunk in _transcoded(source, encoding):
+    for chunk, following in pairwise(chain(filter(None, _transcoded(source, encoding)), [b""])):
         if b"\0" in chunk:
             raise _not_text(source)
-        chunk = rest + chunk
-        held = b"\r" if chunk.endswith(b"\r") else b""  # Its line feed may start the next chunk.
+        if not following:
+            chunk = chunk if chunk.endswith(b"\n") else chunk.rstrip(b"\r\x1a") + b"\n"
+        elif following.startswith(b"\n"):
+            chunk = chunk.removesuffix(b"\r")
         if b"\r" in chunk:
-            chunk = chunk.removesuffix(held).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        end = chunk.rfind(b"\n") + 1
-        rest = chunk[end:] + held
+            chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if end := chunk.rfind(b"\n") + 1:
+            yield b"".join([rest, memoryview(chunk)[:end]])
+            rest = b""
+        rest += chunk[end:]
         limits.LINE_BYTES.check(len(rest), source.name)
-        if end:
-            yield chunk[:end]
-    if rest := rest.rstrip(b"\r\x1a"):
-        yield rest + b"\n"
 
 
 def _transcoded(source: Source, encoding: str | None) -> Iterator[bytes]:

@@ -24,10 +24,11 @@ def read_workbook(source: Source, wanted: Wanted, sheet: str | int | None) -> It
     """Without `sheet`, the first sheet whose header names the most of what is wanted."""
     with source.parsing("an Excel workbook"):
         file = source.file()
+        is_open_document = b"opendocument" in file.read(100)
         if zipfile.is_zipfile(file):
             _check_size(file, source.name)
         file.seek(0)
-        book = CalamineWorkbook.from_filelike(file)
+        book = CalamineWorkbook.from_filelike(file, load_merged_cells=not is_open_document)
         best = None
         for name in _candidates(book, sheet, source.name):
             rows = _rows(book.get_sheet_by_name(name))
@@ -62,9 +63,21 @@ def _candidates(book: Any, sheet: str | int | None, source: str) -> list[str]:
 
 
 def _rows(sheet: Any) -> Iterator[Row]:
-    for cells in sheet.iter_rows() if sheet.height else ():
+    """The rows with content. A cell that is merged down a column stands in each of its rows."""
+    if not sheet.height:
+        return
+    merged: dict[int, list[tuple[int, int]]] = {}
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        if left == right and 0 <= left - sheet.start[1] < sheet.width:
+            merged.setdefault(top, []).append((left - sheet.start[1], bottom))
+    running: list[tuple[int, int, str]] = []
+    for number, cells in enumerate(sheet.iter_rows()):
         row = [_text(cell) for cell in cells]
+        running = [(column, bottom, text) for column, bottom, text in running if bottom >= number]
+        running += [(column, bottom, row[column]) for column, bottom in merged.get(number, ())]
         if any(map(str.strip, row)):
+            for column, _, text in running:
+                row[column] = text
             yield row
 
 
