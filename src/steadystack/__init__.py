@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from steadystack.api.classifier import StackClassifier as StackClassifier
     from steadystack.api.compare import compare as compare
     from steadystack.api.logistic import LogisticClassifier as LogisticClassifier
+    from steadystack.api.reproduce import reproduce as reproduce
     from steadystack.api.scoring import predict_file as predict_file
     from steadystack.api.selector import CfsGaSelector as CfsGaSelector
     from steadystack.api.validation import evaluate as evaluate
@@ -32,6 +33,7 @@ _HOMES = {
     "load": "stack.file",
     "predict_file": "api.scoring",
     "read_table": "tables.read",
+    "reproduce": "api.reproduce",
     "validate": "api.validation",
 }
 __all__ = list(_HOMES)

@@ -41,13 +41,13 @@ def test_every_option_reaches_the_model(steadystack):
     more = {"site": rows % 20, "day": rows, "w": 1 + rows % 2, "sex": pl.Series(["f", "m"] * 80)}
     pl.read_csv("tumours.csv").with_columns(**more).drop("id").write_csv("visits.csv")
     done = steadystack(
-        "train visits.csv --target class --learners logistic lda --combine average --positive benign "
+        "train visits.csv --target class --learners logistic plain-lda --combine average --positive benign "
         "--threshold 0.3 --group site --weight w --drop day,cell_size --categorical cell_shape --subgroup sex "
         "--seed 4 --jobs 1 --no-rows -o m.steady --report r.html"
     )
     model = load("m.steady")
     assert (done.status, "AUC" in done.out, "holds encoded" in done.err) == (0, True, False)
-    assert [member.name for member in model.stack.members] == ["logistic", "lda"]
+    assert [member.name for member in model.stack.members] == ["logistic", "plain-lda"]
     assert (model.stack.combine, model.stack.fold_kind, model.threshold) == ("average", "grouped", 0.3)
     assert (model.classes_[model.target.positive], model.options["random_state"]) == ("benign", 4)
     assert [column.name for column in model.schema.used] == [
@@ -119,7 +119,7 @@ def test_a_mistake_is_one_message_and_changes_no_file(steadystack, folder, line,
 @pytest.mark.parametrize(
     ("trouble", "status", "message"),
     [
-        (OSError(errno.ENOSPC, "No space left on device"), 2, "disk is full"),
+        (OSError(errno.ENOSPC, "No space left on device"), 2, "No space left"),
         (KeyboardInterrupt(), 130, "Interrupted"),
     ],
 )

@@ -33,7 +33,7 @@ def test_scikit_learns_checks(estimator, check):
 def test_grid_search_over_a_pipeline(table):
     X, y, _ = table
     grid = {
-        "stackclassifier__learners": [["logistic"], ["lda"]],
+        "stackclassifier__learners": [["logistic"], ["plain-lda"]],
         "stackclassifier__combine": ["blend", "vote"],
     }
     pipeline = make_pipeline(StandardScaler(), StackClassifier())

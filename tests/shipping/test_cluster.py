@@ -10,11 +10,11 @@ import pytest
 from distributed import Client, LocalCluster
 from joblib import parallel_config
 
-from steadystack import StackClassifier, compare, validate
+from steadystack import StackClassifier, validate
 from steadystack.api import cluster as lending
 from steadystack.cli.main import run
 
-QUICK = ["--target", "outcome", "--learners", "logistic,lda", "--json", "--force"]
+QUICK = ["--target", "outcome", "--learners", "logistic,plain-lda", "--json", "--force"]
 
 
 def local_cluster(workers):

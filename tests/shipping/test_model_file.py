@@ -94,7 +94,9 @@ def test_a_model_without_members_is_kept_too(tmp_path):
 
 def test_a_loaded_model_remembers_how_to_train_again(mixed, tmp_path):
     X, y = mixed()
-    model = StackClassifier(learners=["lda"], cv=4, drop=["smoker"], positive="low", random_state=5).fit(X, y)
+    model = StackClassifier(
+        learners=["plain-lda"], cv=4, drop=["smoker"], positive="low", random_state=5
+    ).fit(X, y)
     model.save(tmp_path / "m")
     assert validate(load(tmp_path / "m"), X, y, cv=3).metrics == validate(model, X, y, cv=3).metrics
 

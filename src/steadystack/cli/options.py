@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 
 def option(text: str, metavar: str | None = None, panel: str | None = None, *names: str) -> Any:
-    return Option(*names, help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
+    """`metavar` names the value in the help; a flag has none."""
+    return Option(*names, help=text, metavar=metavar or " ", rich_help_panel=panel, show_default=False)
 
 
 Data = Annotated[

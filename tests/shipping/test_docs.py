@@ -1,0 +1,67 @@
+"""The manual's examples run, its links lead somewhere, and it names every option and public name."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from typer.main import get_command
+
+import steadystack
+from steadystack import data
+from steadystack.cli.main import application, run
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.M | re.S)
+
+
+def run_line(line):
+    if not {"|", "<", ">"} & set(words := shlex.split(line, comments=True)):
+        return run(words[1:])
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    return subprocess.run(line, shell=True, env=os.environ | {"PATH": path}).returncode
+
+
+@pytest.mark.filterwarnings("ignore::steadystack.NoteWarning")
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name
+)
+def test_examples_run_in_order(page, tmp_path, monkeypatch):
+    for table in data.path("pima").parent.glob("*.csv"):
+        shutil.copy(table, tmp_path)
+    monkeypatch.chdir(tmp_path)
+    names = {"__name__": "example"}
+    for language, block in BLOCK.findall(page.read_text()):
+        if language == "python":
+            exec(compile(block, page.name, "exec"), names)
+            continue
+        for line in block.replace("\\\n", " ").splitlines():
+            if line.startswith("steadystack "):
+                assert run_line(line) == 0, line
+
+
+def test_links_lead_somewhere():
+    links = [
+        (page, link) for page in PAGES for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+    ]
+    assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
+
+
+def test_every_command_and_option_is_on_the_commands_page():
+    page = (ROOT / "docs" / "commands.md").read_text()
+    commands = get_command(application()).commands
+    options = {option for command in commands.values() for part in command.params for option in part.opts}
+    named = [*commands, *(option for option in options if option.startswith("--"))]
+    assert [name for name in named if not re.search(rf"`{name}[` ]", page)] == []
+
+
+def test_every_public_name_exists_and_is_on_the_python_page():
+    page = (ROOT / "docs" / "python.md").read_text()
+    assert [
+        name for name in steadystack.__all__ if f"`{getattr(steadystack, name).__name__}" not in page
+    ] == []
