@@ -27,10 +27,9 @@ class Terminal:
 
     def train(self, table, *options, target="y"):
         """Train one quick learner into model.steady, and give the JSON result."""
-        status, out, err = self(
-            "train", self.saved(table), "--target", target, "--json", "--jobs", 1, "-o", "model.steady",
-            "--report", "report.html", *(() if "--preset" in options else ("--learners", "logistic")), *options,
-        )  # fmt: skip
+        quick = () if "--preset" in options else ("--learners", "logistic")
+        files = ("-o", "model.steady", "--report", "report.html", "--json", "--jobs", 1)
+        status, out, err = self("train", self.saved(table), "--target", target, *files, *quick, *options)
         assert status == 0, err
         return json.loads(out)
 

@@ -36,28 +36,34 @@ def comma(number):
 
 
 SAVINGS = {
-    "semicolons": dict(separator=";"),
-    "tabs": dict(separator="\t"),
-    "decimal commas": dict(separator=";", dose=comma),
-    "quoted decimal commas": dict(dose=comma),
-    "thousands commas": dict(income="{:,}".format),
-    "thousands points": dict(separator=";", dose=comma, income=lambda n: f"{n:,}".replace(",", ".")),
-    "thousands spaces": dict(separator=";", dose=comma, income=lambda n: f"{n:,}".replace(",", "\u00a0")),
-    "percent and dollars": dict(dose="{}%".format, income="${:,}".format),
-    "euros": dict(separator=";", dose=comma, income=lambda n: f"{n},00 €"),
-    "BOM and CRLF": dict(encoding="utf-8-sig", end="\r\n"),
-    "CR": dict(end="\r"),
-    "UTF-16": dict(encoding="utf-16", separator="\t", end="\r\n"),
-    "cp1252": dict(encoding="cp1252"),
-    "title": dict(above="Clinic export, March\n\n"),
-    "padded title": dict(above="Clinic export,,,\nTarget,y,,\n,,,\n"),
-    "separator line": dict(separator=";", above="sep=;\n"),
-    "blank rows": dict(below=",,,\n\n  \n,,,\n"),
-    "trailing columns": dict(tail=",,"),
-    "spaces and case in names": dict(header=[" DOSE", "Income ", "Ward", " Y "]),
-    "spaces and case in cells": dict(
-        dose=" {} ".format, ward=lambda w: f" {w.upper()}", y=lambda y: f"{y.title()} "
-    ),
+    "semicolons": {"separator": ";"},
+    "tabs": {"separator": "\t"},
+    "decimal commas": {"separator": ";", "dose": comma},
+    "quoted decimal commas": {"dose": comma},
+    "thousands commas": {"income": "{:,}".format},
+    "thousands points": {"separator": ";", "dose": comma, "income": lambda n: f"{n:,}".replace(",", ".")},
+    "thousands spaces": {
+        "separator": ";",
+        "dose": comma,
+        "income": lambda n: f"{n:,}".replace(",", "\u00a0"),
+    },
+    "percent and dollars": {"dose": "{}%".format, "income": "${:,}".format},
+    "euros": {"separator": ";", "dose": comma, "income": lambda n: f"{n},00 €"},
+    "BOM and CRLF": {"encoding": "utf-8-sig", "end": "\r\n"},
+    "CR": {"end": "\r"},
+    "UTF-16": {"encoding": "utf-16", "separator": "\t", "end": "\r\n"},
+    "cp1252": {"encoding": "cp1252"},
+    "title": {"above": "Clinic export, March\n\n"},
+    "padded title": {"above": "Clinic export,,,\nTarget,y,,\n,,,\n"},
+    "separator line": {"separator": ";", "above": "sep=;\n"},
+    "blank rows": {"below": ",,,\n\n  \n,,,\n"},
+    "trailing columns": {"tail": ",,"},
+    "spaces and case in names": {"header": [" DOSE", "Income ", "Ward", " Y "]},
+    "spaces and case in cells": {
+        "dose": " {} ".format,
+        "ward": lambda w: f" {w.upper()}",
+        "y": lambda y: f"{y.title()} ",
+    },
 }
 
 
@@ -76,7 +82,7 @@ def test_resaved_files_give_the_same_estimate_and_predictions(cli, clinic):
     for how in SAVINGS.values():
         predictions, notes = cli.predict(save(clinic, **how))
         assert predictions.equals(expected) and not notes, how
-    awkward = SAVINGS["thousands points"] | dict(encoding="cp1252", end="\r\n", above="Title;;;\r\n")
+    awkward = SAVINGS["thousands points"] | {"encoding": "cp1252", "end": "\r\n", "above": "Title;;;\r\n"}
     assert cli.train(save(clinic, **awkward), target=" Y")["metrics"] == metrics
 
 

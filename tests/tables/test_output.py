@@ -1,6 +1,5 @@
 import errno
 import os
-from pathlib import Path
 
 import openpyxl
 import polars as pl
@@ -73,4 +72,4 @@ def test_an_output_is_checked_before_the_work(tmp_path):
         with pytest.raises(SteadyError, match=cause):
             check_writable(path, **options)
     check_writable(tmp_path / "new")
-    assert sorted(map(Path, os.listdir(tmp_path))) == [Path("alias"), Path("data.csv")]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["alias", "data.csv"]

@@ -33,7 +33,7 @@ class Wanted:
 
 
 def filled(row: Row) -> int:
-    return sum(1 for cell in row if cell.strip())
+    return sum(map(bool, map(str.strip, row)))
 
 
 def header_position(rows: Sequence[Row], wanted: Wanted) -> int:

@@ -1,5 +1,6 @@
 """Text cells to typed columns, a whole column at a time. A column stays text unless every cell agrees."""
 
+import math
 import re
 from collections.abc import Collection, Sequence
 from itertools import compress
@@ -7,6 +8,7 @@ from itertools import compress
 import numpy as np
 import polars as pl
 
+from steadystack.arrays import Ints
 from steadystack.errors import SteadyError
 from steadystack.tables.dates import is_date, read_dates
 from steadystack.tables.identifiers import Hint, hint_of
@@ -15,6 +17,7 @@ from steadystack.tables.numbers import DecimalMark, read_numbers
 from steadystack.tables.quantities import TRUTH, place, wrong_cell
 
 _HEAD = 50
+_DECIMAL_COMMA = re.compile(r"-?(?:0,\d+|\d+,(?:\d\d?|\d{4,}))")
 _NO_NUMBER = re.compile(r"^\D*$|\d[-/:]\d|[^\W\d]{4}|[a-df-zA-DF-Z]\d")
 
 
@@ -46,7 +49,9 @@ def require_numbers(
         if len(odd) == 0:
             columns[name] = numbers
         elif not _all_among(columns[name], MISSING_NUMBERS | TRUTH.keys()):  # The schema reads truth values.
-            raise wrong_cell(name, place(rows_before + odd[0]), columns[name][odd[0]], "a number", 1)
+            raise wrong_cell(
+                name, place(rows_before + int(odd[0])), columns[name][int(odd[0])], "a number", 1
+            )
     return pl.DataFrame(columns)
 
 
@@ -57,14 +62,20 @@ def _numbers(columns: list[pl.Series], mark: DecimalMark, insist: bool = False) 
     """
     if not columns:
         return {}
-    cast = pl.DataFrame(columns).select(pl.all().cast(pl.Float64, strict=False).fill_nan(None)).to_dict()
+    cast = pl.DataFrame(columns).select(pl.all().cast(pl.Float64, strict=False)).to_dict()
     numbers, plain, spelt = {}, [], []
     for column in columns:
-        first_try = cast.pop(column.name)
+        first_try = _without_nan(cast.pop(column.name))
         if first_try.null_count() > column.null_count() and not insist and _is_hopeless(column):
             continue
         numbers[column.name] = first_try
-        (spelt if len(_odd_rows(column, first_try)) else plain).append(column)
+        if not len(_odd_rows(column, first_try)):
+            plain.append(column)
+        elif mark.given != "." and (second_try := _plain_with_commas(column)) is not None:
+            numbers[column.name] = second_try
+            mark.note(",")
+        else:
+            spelt.append(column)
     if plain and (spelt or not mark.surely_point) and _prove_point(plain):
         mark.note(".")
     numbers |= read_numbers(spelt, mark)
@@ -75,6 +86,20 @@ def _numbers(columns: list[pl.Series], mark: DecimalMark, insist: bool = False) 
     return numbers
 
 
+def _plain_with_commas(text: pl.Series) -> pl.Series | None:
+    """The numbers, if the first cells prove a decimal comma and nothing else is unusual."""
+    if not any(_DECIMAL_COMMA.fullmatch(cell) for cell in text.head(_HEAD).to_list() if cell):
+        return None
+    if text.str.contains(".", literal=True).any():
+        return None
+    numbers = _without_nan(text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False))
+    return None if len(_odd_rows(text, numbers)) else numbers
+
+
+def _without_nan(numbers: pl.Series) -> pl.Series:
+    return numbers.fill_nan(None) if math.isnan(numbers.sum()) else numbers
+
+
 def _prove_point(plain: list[pl.Series]) -> bool:
     """Whether a point in these plain numbers stands where it cannot separate thousands."""
     proof = r"\.(?:[0-9]{0,2}|[0-9]{4,})$|^[+-]?(?:0?|[0-9]{4,})\."
@@ -83,20 +108,22 @@ def _prove_point(plain: list[pl.Series]) -> bool:
 
 def _is_hopeless(text: pl.Series) -> bool:
     """Words, dates and codes show themselves in the first cells."""
-    head = [cell for cell in text.head(_HEAD) if cell and cell.strip().lower() not in MISSING_NUMBERS]
+    head = [
+        cell for cell in text.head(_HEAD).to_list() if cell and cell.strip().lower() not in MISSING_NUMBERS
+    ]
     return 2 * sum(_NO_NUMBER.search(cell) is not None for cell in head) > len(head)
 
 
-def _odd_rows(text: pl.Series, numbers: pl.Series) -> Sequence[int]:
+def _odd_rows(text: pl.Series, numbers: pl.Series) -> Ints:
     """The rows that have neither a number nor a missing cell."""
     if numbers.null_count() == text.null_count():
-        return []
+        return np.zeros(0, np.intp)
     rows = (numbers.is_null() & text.is_not_null()).arg_true()
-    return rows.filter(~_among(text.gather(rows), MISSING_NUMBERS)).to_numpy().tolist()
+    return rows.filter(~_among(text.gather(rows), MISSING_NUMBERS)).to_numpy()
 
 
 def _is_complete(text: pl.Series, numbers: pl.Series) -> bool:
-    return not _odd_rows(text, numbers) if numbers.count() else _all_among(text, BLANKS)
+    return not len(_odd_rows(text, numbers)) if numbers.count() else _all_among(text, BLANKS)
 
 
 def _among(text: pl.Series, words: Collection[str]) -> pl.Series:

@@ -28,10 +28,10 @@ def read_workbook(source: Source, wanted: Wanted, sheet: str | int | None) -> It
         if zipfile.is_zipfile(file):
             _check_size(file, source.name)
         file.seek(0)
-        book = CalamineWorkbook.from_filelike(file, load_merged_cells=not is_open_document)
+        book = CalamineWorkbook.from_filelike(file)
         best = None
         for name in _candidates(book, sheet, source.name):
-            rows = _rows(book.get_sheet_by_name(name))
+            rows = _rows(book.get_sheet_by_name(name, load_merged_cells=not is_open_document))
             if head := list(islice(rows, HEAD_ROWS)):
                 head = head[header_position(head, wanted) :]
                 if best is None or wanted.found_in(head[0]) > wanted.found_in(best[0][0]):
