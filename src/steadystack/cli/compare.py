@@ -78,7 +78,7 @@ def show_findings(result: "Findings", as_json: bool, report: Path | None) -> Non
     if as_json:
         print_json(result.to_dict())
     else:
-        print("\n".join(map(plain, result.lines())))
+        print("\n".join(map(plain, result.lines())), flush=True)
     show_notes(result.notes)
     if report is not None:
         result.to_html(report)

@@ -76,7 +76,7 @@ def command(
         print_json(result)
     else:
         lines = describe(result) + ([] if test is None else ["", *describe_test(result["test"])])
-        print("\n".join(map(plain, lines)))
+        print("\n".join(map(plain, lines)), flush=True)
     show_notes(model.notes)
     for text in result["test"]["notes"] if test is not None else ():
         say(f"Note: in the test table: {text}")

@@ -15,7 +15,7 @@ from steadystack.learners.likelihood import Problem, sweep
 from steadystack.learners.triangular import ALIASED, backward, factorise, forward
 
 DROP, ADD = 0, 1
-_BATCH = 48
+_BATCH = 64
 REDUNDANT = 1e-7
 """A column with less than this share of its information to itself adds only the others' rounding errors."""
 
@@ -27,17 +27,20 @@ def propose(
     beta: Floats,
     bounds: Ints,
     most: int,
-    statistic: Floats,
-    df: Floats,
+    drop_doubt: float,
+    add_doubt: float,
+    floor: Floats,
+    hopes: Floats,
     starts: Floats,
     fresh: Floats,
     usable: Bools,
 ) -> None:
     """Judge every move from the model of the `active` columns, where term t has `bounds[t]:bounds[t + 1]`.
 
-    Fills `statistic` and `df` (kind, terms), with df 0 for a move that cannot be made or would pass `most`
-    columns; `starts` (kind, terms, parameters); and for columns outside the model, whether they are
-    `usable` beside it and their `fresh` coefficients.
+    Fills `hopes` (kind, terms) with the least change in AIC that each move might make: from its statistic
+    times its doubt, though no drop costs less deviance than its `floor`. A move that cannot be made, or
+    would pass `most` columns, gets infinity. Also fills `starts` (kind, terms, parameters) and, for
+    columns outside the model, whether they are `usable` beside it and their `fresh` coefficients.
     """
     free, size, terms = len(problem.offset), len(beta), len(bounds) - 1
     place = np.empty(len(usable), np.intp)
@@ -90,9 +93,9 @@ def propose(
                     if kind == ADD and own[a, a] < REDUNDANT * information[row, row]:
                         own[a, a] = 0.0
                 factorise(own, count, ALIASED if kind == DROP else REDUNDANT, small)
-                statistic[kind, term] = forward(small, v[:count])
+                statistic = forward(small, v[:count])
                 backward(small, v[:count])
-                df[kind, term] = count if kind == DROP else 0
+                df = count if kind == DROP else 0
                 shift = starts[kind, term]
                 for j in range(size):
                     shift[j] = 0.0
@@ -104,8 +107,13 @@ def propose(
                         fresh[column, a % free] = v[a]
                         if small[a, a] > 0 and not usable[column]:
                             usable[column] = True
-                            df[kind, term] += free
-                if count:
+                            df += free
+                if kind == DROP:
+                    hope = max(drop_doubt * statistic, floor[term]) - 2 * df
+                else:
+                    hope = 2 * df - add_doubt * statistic
+                hopes[kind, term] = hope if df else np.inf
+                if hope < 0:
                     backward(factor, shift)
                 for j in range(size):
                     shift[j] = beta[j] - shift[j]

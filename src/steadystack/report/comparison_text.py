@@ -70,10 +70,11 @@ def verdicts(table: Data) -> list[str]:
         parts = []
         for measure, word in (("accuracy", "accuracy"), ("log_loss", "log-loss")):
             found = [outcome(test[measure], measure) for test in tests.values()]
-            parts.append(f"{found.count('better')} and loses to {found.count('worse')} on {word}")
+            ways = [f"{way} than {found.count(way)}" for way in ("better", "worse") if way in found]
+            parts.append(f"{word} {'clearly ' + ' and '.join(ways) if ways else 'no clear difference'}")
         if tests:
-            title = titles(table)[reference]
-            sentences.append(f"{title}: of {counted(len(tests), 'other')}, clearly beats {'; '.join(parts)}.")
+            others = counted(len(tests), "other")
+            sentences.append(f"{titles(table)[reference]} against {others}: in {'; in '.join(parts)}.")
     return sentences
 
 

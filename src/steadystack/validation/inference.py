@@ -12,7 +12,7 @@ from steadystack.errors import SteadyError
 from steadystack.features.study import Study
 from steadystack.learners.firth import fit_firth
 from steadystack.learners.newton import LogisticFit, centre_of, fit_logistic, pose
-from steadystack.learners.stepwise import full_model, search
+from steadystack.learners.aic import full_model, search
 from steadystack.limits import Limit
 from steadystack.notes import Note, counted
 from steadystack.sample import Sample
