@@ -42,8 +42,8 @@ def test_every_option_reaches_the_model(steadystack):
     pl.read_csv("tumours.csv").with_columns(**more).drop("id").write_csv("visits.csv")
     done = steadystack(
         "train visits.csv --target class --learners logistic plain-lda --combine average --positive benign "
-        "--threshold 0.3 --group site --weight w --drop day,cell_size --categorical cell_shape --subgroup sex "
-        "--seed 4 --jobs 1 --no-rows -o m.steady --report r.html"
+        "--threshold 0.3 --group site --weight w --drop day,cell_size --categorical cell_shape "
+        "--subgroup sex --seed 4 --jobs 1 --no-rows -o m.steady --report r.html"
     )
     model = load("m.steady")
     assert (done.status, "AUC" in done.out, "holds encoded" in done.err) == (0, True, False)

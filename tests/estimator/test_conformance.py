@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from steadystack import SteadyError, StackClassifier
+from steadystack import StackClassifier, SteadyError
 
 pytestmark = pytest.mark.filterwarnings("ignore::steadystack.NoteWarning")
 

@@ -35,7 +35,7 @@ def test_examples_run_in_order(page, tmp_path, monkeypatch):
     for table in data.path("pima").parent.glob("*.csv"):
         shutil.copy(table, tmp_path)
     monkeypatch.chdir(tmp_path)
-    names = {"__name__": "example"}
+    names = {"__name__": "__main__"}
     for language, block in BLOCK.findall(page.read_text()):
         if language == "python":
             exec(compile(block, page.name, "exec"), names)

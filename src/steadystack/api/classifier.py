@@ -82,7 +82,7 @@ class StackClassifier(ClassifierMixin, TableEstimator):
         self.rows = rows
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None) -> Self:
-        """Rows with equal `groups` stay on one side of every split; under `time` none is scored by a later one."""
+        """Equal `groups` stay on one side of every split; under `time` no row is scored by a later one."""
         options = Options.of(self)
         X, y = self._fit_inputs(X, y)
         self.model_ = train(study_of(X, y, options, sample_weight, groups, time), options)

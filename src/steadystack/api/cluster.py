@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from steadystack.errors import SteadyError, import_extra
 
@@ -10,10 +9,10 @@ _PATIENCE_SECONDS = 5
 
 
 @contextmanager
-def on_cluster(address: str | None) -> Iterator[Any]:
-    """Inside, joblib's work goes to the cluster whose scheduler is at `address`. `None` stays on this machine."""
+def on_cluster(address: str | None) -> Iterator[None]:
+    """Inside, joblib's work goes to the scheduler at `address`. With `None` it stays on this machine."""
     if address is None:
-        yield None
+        yield
         return
     distributed = import_extra("distributed", "dask", "A cluster")
     from joblib import parallel_config
@@ -33,4 +32,4 @@ def on_cluster(address: str | None) -> Iterator[Any]:
                 f"The cluster at {address} has no workers. Start one with: dask worker {address}"
             ) from error
         with parallel_config(backend="dask"):
-            yield client
+            yield

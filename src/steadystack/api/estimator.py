@@ -35,7 +35,7 @@ class TableEstimator(BaseEstimator):
             if y.ndim != 1 or y.dtype.kind == "c":
                 y = column_or_1d(y, warn=True)
         self.n_features_in_ = X.shape[1]
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns):
             self.feature_names_in_ = np.array(list(X.columns), dtype=object)
         return X, y

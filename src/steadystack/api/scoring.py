@@ -33,7 +33,7 @@ def predict_file(
 ) -> int:
     """Write ids, labels and probabilities for a table or a folder of Parquet files, and give the row count.
 
-    `reading` takes `sheet`, `encoding` and `decimal`. Under joblib's Dask back end the cluster scores a folder.
+    `reading` takes `sheet`, `encoding` and `decimal`. Under joblib's Dask back end, workers score a folder.
     """
     scoring = Scoring(fitted_model(model), source, reading, n_jobs)
     scoring.write(Path(output))

@@ -85,7 +85,7 @@ def seed_of(random_state: Any) -> int:
 
 
 def kept_splits(cv: Any, study: Study) -> Any:
-    """Splits that number the user's rows become folds of the rows that were kept. Any other `cv` is unchanged."""
+    """Splits of the user's rows become folds of the rows that were kept. Any other `cv` is unchanged."""
     if hasattr(cv, "test_fold"):
         cv = cv.split()
     if isinstance(cv, str) or hasattr(cv, "split") or not isinstance(cv, Iterable):

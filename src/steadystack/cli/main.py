@@ -91,7 +91,7 @@ def _mistake(message: str) -> int:
 
 
 def main() -> None:
-    # Importing Numba and its kin makes many lasting objects; searching them for cycles would slow every start.
+    # Importing Numba and its kin makes many lasting objects; searching them for cycles slows every start.
     gc.set_threshold(200_000)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):

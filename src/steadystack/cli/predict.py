@@ -46,6 +46,7 @@ def command(
         scoring = Scoring(
             fitted, data, {"sheet": sheet, "encoding": encoding, "decimal": decimal}, jobs, step
         )
+        written: dict[str, object]
         if json and output is None:
             written = {"predictions": [row for batch in scoring.batches() for row in batch.to_dicts()]}
         else:

@@ -30,7 +30,7 @@ class Layout:
     module: str
     """Where the record's class is, under `steadystack`."""
     arrays: dict[str, str] = field(default_factory=dict)
-    """Each array's type and shape, as `float64 (rows, width+1)`. A `?` after the type admits NaN and infinity."""
+    """Each array's type and shape, as `float64 (rows, 3)`. A `?` after the type admits NaN and infinity."""
     holds: Callable[[Any, Sizes], Any] = lambda record, sizes: True
     """What else must be true of it, such as that its indices are in range."""
     labels: tuple[str, ...] = ()

@@ -53,7 +53,7 @@ def _probabilities(stack: Stack, cells: Tensor) -> Tensor:
         return cells.columns([0]).op("IsNaN").where(stack.base_rates, stack.base_rates)
     views, seen = Views(stack.encoder, cells.columns(stack.columns)), len(stack.classes)
     logs = {}
-    for index in np.flatnonzero(stack.shares):
+    for index in np.flatnonzero(stack.shares).tolist():
         member = stack.members[index]
         found = scores(member.predictor, getattr(views, member.view))
         logs[index] = log_softmax(found * float(member.calibration.slope) + member.calibration.offsets, seen)

@@ -55,7 +55,7 @@ def export(model: Model, path: Path, include_rows: bool) -> Exported:
     if not difference <= TOLERANCE or (labels != typed_labels(model)[model.decide(probabilities)]).any():
         raise SteadyError(
             f"Nothing was written: in onnxruntime the graph's probabilities differ from the model's by up to "
-            f"{difference:.2g} (the limit is {TOLERANCE:g}), or its labels do. Use steadystack predict instead."
+            f"{difference:.2g} (the limit is {TOLERANCE:g}), or its labels do. Use steadystack predict."
         )
     with atomic(path, private=bool(holding)) as file:
         file.write(content)

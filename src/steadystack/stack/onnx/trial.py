@@ -15,8 +15,8 @@ _FARTHEST_DAY = 100_000
 def trial_rows(model: Model) -> dict[str, np.ndarray]:
     """Each used column as the graph takes it.
 
-    Rows of values that occurred in training, and rows midway between such values, are equally far from several
-    neighbours wherever the table has ties. Other rows add missing cells, unseen levels and wild values.
+    Rows of values that occurred in training, and rows midway between such values, are equally far from
+    several neighbours wherever the table has ties. Others add missing cells, unseen levels and wild values.
     """
     random = np.random.default_rng(0)
     kind = np.repeat(np.arange(4), _ROWS_OF_A_KIND)
