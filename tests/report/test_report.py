@@ -152,13 +152,15 @@ def test_a_notebook_gets_the_page_in_a_frame(result, page, tmp_path):
     assert result.to_html(tmp_path / "r.html") == (tmp_path / "r.html").read_text(encoding="utf-8")
 
 
-def test_the_result_does_not_depend_on_threads_nor_its_figures_on_row_order():
+def test_the_result_does_not_depend_on_threads_or_row_order():
     X, y = patients(90)
     order = np.random.default_rng(0).permutation(90)
     first = validate(StackClassifier(n_jobs=1), X, y, cv=3, stability=2).to_dict()
     assert validate(StackClassifier(n_jobs=3), X, y, cv=3, stability=2).to_dict() == first
-    shuffled = validate(StackClassifier(n_jobs=1), X.iloc[order], y.iloc[order], cv=3).to_dict()
+    shuffled = validate(StackClassifier(n_jobs=1), X.iloc[order], y.iloc[order], cv=3, stability=2).to_dict()
     assert shuffled["metrics"]["log_loss"] == pytest.approx(first["metrics"]["log_loss"])
+    assert shuffled["stability"]["mean_move"] == pytest.approx(first["stability"]["mean_move"])
+    assert shuffled["explanation"]["importance"][0] == pytest.approx(first["explanation"]["importance"][0])
     assert shuffled["methods"]["checksum"] == first["methods"]["checksum"]
 
 

@@ -129,5 +129,5 @@ def test_an_effect_curve_rises_with_its_column():
 
 
 def test_the_bootstrap_draws_whole_groups():
-    times = draws(drawn(60, groups=np.arange(60) // 3), np.random.default_rng(0)).reshape(20, 3)
+    times = draws(np.arange(60) // 3, np.random.default_rng(0)).reshape(20, 3)
     assert (times == times[:, :1]).all() and times.sum() == 60 and times.max() > 1

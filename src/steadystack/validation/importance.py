@@ -10,6 +10,7 @@ from steadystack.sample import Sample
 from steadystack.stack.fitted import Stack
 from steadystack.validation.intervals import Estimate, estimate, mean
 from steadystack.validation.metrics import losses
+from steadystack.validation.nested import shuffled_order
 
 ALL_COLUMNS_UP_TO, SCREENED_COLUMNS = 64, 16
 """On a wider table each fold shuffles only the columns that lead on its own training rows."""
@@ -46,13 +47,11 @@ def shuffle_columns(
         columns = columns[:SCREENED_COLUMNS]
     budget = share * max(min(8 * len(sample), 30_000), len(sample) // 8, 200 * len(columns))
     each = max(1, round(budget / max(1, len(columns))))
-    random = np.random.default_rng(seed)
-    chosen = sample.take(test).scrambled_order()[random.permutation(len(test))[:each]]
+    chosen = shuffled_order(sample.take(test), seed)[:each]
     times = min(4, round(each / len(chosen)))
     rows = np.tile(test[chosen], times)
-    swapped = [
-        (column, sample.cells[random.integers(len(sample), size=len(rows)), column]) for column in columns
-    ]
+    donors = np.resize(shuffled_order(sample, seed + 1), (len(columns), len(rows)))
+    swapped = [(column, sample.cells[at, column]) for column, at in zip(columns, donors, strict=True)]
     after = [losses(sample.y[rows], p) for p in _with_swaps(stack, sample.cells[rows], swapped, threads)]
     increases = np.reshape(after, (len(columns), times, len(chosen))).mean(axis=1)
     return Shuffled(test[chosen], columns, increases - losses(sample.y[test[chosen]], before[chosen]))
@@ -91,7 +90,7 @@ def importances(folds: Sequence[Shuffled], sample: Sample) -> list[tuple[int, Es
 
 def background(sample: Sample, seed: int) -> Floats:
     """The cells of a few rows that stand for the table: evenly spaced by weight, in class order."""
-    order = sample.scrambled_order()[np.random.default_rng(seed).permutation(len(sample))]
+    order = shuffled_order(sample, seed)
     order = order[np.argsort(sample.y[order], kind="stable")]
     places = (np.arange(_BACKGROUND_ROWS) + 0.5) / _BACKGROUND_ROWS * sample.weights.sum()
     return sample.cells[order[np.searchsorted(np.cumsum(sample.weights[order]), places)]]

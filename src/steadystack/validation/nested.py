@@ -165,3 +165,8 @@ def _one(
     threads: int,
 ) -> Result:
     return job(sample, splits[index], threads)
+
+
+def shuffled_order(sample: Sample, seed: int) -> Ints:
+    """A random order of the rows that does not depend on the order they came in."""
+    return sample.scrambled_order()[np.random.default_rng(seed).permutation(len(sample))]

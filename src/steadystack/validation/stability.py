@@ -8,6 +8,7 @@ import numpy as np
 from steadystack.arrays import Floats, Ints
 from steadystack.sample import Sample
 from steadystack.stack.recipe import Recipe
+from steadystack.validation.nested import shuffled_order
 from steadystack.validation.refit import refit
 from steadystack.validation.spread import Progress, spread
 
@@ -19,31 +20,33 @@ def bootstrap(
     sample: Sample, recipe: Recipe, count: int, seed: int, threads: int, progress: Progress | None
 ) -> tuple[Ints, Floats]:
     """The rows that were watched, and their (refits, rows, classes) probabilities."""
-    rows = np.random.default_rng(seed).permutation(len(sample))[
-        : max(500, _WATCHED_CELLS // sample.n_classes)
-    ]
-    work = partial(_one, sample, recipe, rows, seed)
+    order = shuffled_order(sample, seed)
+    rows = order[: max(500, _WATCHED_CELLS // sample.n_classes)]
+    if sample.groups is None:  # Rows are drawn by their place in an order that the file's does not change.
+        units = np.argsort(order)
+    else:
+        units = np.unique(sample.groups, return_inverse=True)[1]
+    work = partial(_one, sample, recipe, units, rows, seed)
     what = "Refitting on bootstrap samples"
     return rows, np.array(
         spread(work, count, cells=sample.cells.size, threads=threads, what=what, progress=progress)
     )
 
 
-def draws(sample: Sample, random: np.random.Generator) -> Ints:
-    """(rows,) How often a bootstrap sample draws each row. A group is drawn whole."""
-    unit = (
-        np.arange(len(sample)) if sample.groups is None else np.unique(sample.groups, return_inverse=True)[1]
-    )
-    count = unit.max() + 1
+def draws(units: Ints, random: np.random.Generator) -> Ints:
+    """(rows,) How often a bootstrap sample draws each row. The rows of one unit are drawn together."""
+    count = units.max() + 1
     while True:
         times = np.bincount(random.integers(count, size=count), minlength=count)
         if np.count_nonzero(times) >= min(2, count):  # A single group could not be split into folds.
-            return times[unit]
+            return times[units]
 
 
-def _one(sample: Sample, recipe: Recipe, watched: Ints, seed: int, index: int, threads: int) -> Floats:
+def _one(
+    sample: Sample, recipe: Recipe, units: Ints, watched: Ints, seed: int, index: int, threads: int
+) -> Floats:
     """A row drawn twice is one row of twice the weight, so its copies cannot straddle a split."""
-    times = draws(sample, np.random.default_rng([seed, index]))
+    times = draws(units, np.random.default_rng([seed, index]))
     weighted = replace(sample, weights=sample.weights * times)
     return refit(weighted, np.flatnonzero(times), recipe, seed, threads).predict(
         sample.cells[watched], threads
