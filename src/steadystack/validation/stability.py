@@ -22,10 +22,7 @@ def bootstrap(
     """The rows that were watched, and their (refits, rows, classes) probabilities."""
     order = shuffled_order(sample, seed)
     rows = order[: max(500, _WATCHED_CELLS // sample.n_classes)]
-    if sample.groups is None:  # Rows are drawn by their place in an order that the file's does not change.
-        units = np.argsort(order)
-    else:
-        units = np.unique(sample.groups, return_inverse=True)[1]
+    units = np.argsort(order) if sample.groups is None else np.unique(sample.groups, return_inverse=True)[1]
     work = partial(_one, sample, recipe, units, rows, seed)
     what = "Refitting on bootstrap samples"
     return rows, np.array(
