@@ -131,24 +131,28 @@ def _member(x: Floats, limits: Floats, gamma: float, threads: int) -> Kernel:
 
 
 def _in_blocks(x: Floats, limit: Floats, gamma: float) -> tuple[Floats, float]:
-    """One machine, solved for the rows that most need it while the rest stand still, until none needs it."""
-    beta, residual = np.zeros(len(x)), np.sign(limit)
+    """One machine, solved a block of rows at a time while the rest stand still.
+
+    A block is drawn at random from the rows that break the optimality rule or nearly do. Taking the worst
+    of them would swing the boundary back and forth.
+    """
+    beta, residual, intercept = np.zeros(len(x)), np.sign(limit), 0.0
+    rng = np.random.default_rng(0)
     for _ in range(_MOST_BLOCKS):
         rising = np.where(beta < np.maximum(limit, 0), residual, -np.inf)
         falling = np.where(beta > np.minimum(limit, 0), residual, np.inf)
         gap = rising.max() - falling.min()
         if gap < 2 * _TOLERANCE:
-            break
-        # The leaders of each side, taken in turn, so that every block has pairs to move.
-        turns = np.column_stack([np.argsort(-rising, kind="stable"), np.argsort(falling, kind="stable")])
-        rows = np.sort(turns.ravel()[np.sort(np.unique(turns, return_index=True)[1])[:BLOCK_ROWS]])
-        block = beta[None, rows].copy()
-        kernel = _kernel(x[rows], by_column(x[rows], np.float32), gamma)
-        goal = max(_TOLERANCE, 0.05 * gap)
-        solve(kernel, limit[None, rows].copy(), block, residual[None, rows].copy(), goal)
+            return beta, intercept
+        breach = np.maximum(rising - intercept, intercept - falling)
+        urgency = np.where(breach > -_TOLERANCE, rng.random(len(x)), breach)
+        urgency[[rising.argmax(), falling.argmin()]] = 1
+        rows = np.sort(np.argsort(-urgency, kind="stable")[:BLOCK_ROWS])
+        block, kernel = beta[None, rows].copy(), _kernel(x[rows], by_column(x[rows], np.float32), gamma)
+        goal = max(_TOLERANCE, 0.02 * gap)
+        (intercept,) = solve(kernel, limit[None, rows].copy(), block, residual[None, rows].copy(), goal)
         change, beta[rows] = block[0] - beta[rows], block[0]
-        moved = by_column(x[rows[change != 0]], np.float32)
-        for strip in row_blocks(len(x), 256):
-            residual[strip] -= _kernel(x[strip], moved, gamma) @ change[change != 0].astype(np.float32)
-    edges = np.array([rising.max(), falling.min()])
-    return beta, float(edges[np.isfinite(edges)].mean())
+        moved, change = by_column(x[rows[change != 0]], np.float32), change[change != 0].astype(np.float32)
+        for strip in row_blocks(len(x), 2**18 // max(1, len(change))):
+            residual[strip] -= _kernel(x[strip], moved, gamma) @ change
+    raise ArithmeticError("its solver did not converge")
