@@ -16,7 +16,7 @@ from steadystack.learners.likelihood import Problem, sweep, transpose
 from steadystack.learners.linear import Linear
 from steadystack.learners.triangular import ALIASED, backward, factorise, forward
 
-_PILOT_ROWS = 20_000
+_PILOT_ROWS = 8_000
 _PILOT_STRIDE = 16
 
 
@@ -38,6 +38,10 @@ class LogisticFit:
     def undetermined(self) -> Bools:
         """(1 + width,) Columns that earlier ones determine: by aliasing, or where the classes separate."""
         return (self.factor.diagonal() == 0).reshape(self.coefficients.shape).any(axis=1)
+
+    @property
+    def determined(self) -> bool:
+        return np.count_nonzero(self.factor.diagonal()) == len(self.factor)
 
     @cached_property
     def covariance(self) -> Floats:
@@ -87,7 +91,7 @@ def fit_logistic(
             x[few], y[few], problem.weights[few] * _PILOT_STRIDE,
             n_classes=n_classes, penalty=penalty, tolerance=1e-6, max_steps=12,
         )  # fmt: skip
-        if pilot.converged and not pilot.undetermined.any():
+        if pilot.converged and pilot.determined:
             start = pilot.coefficients
     if start is None:
         beta = null_start(problem, 1 + x.shape[1])

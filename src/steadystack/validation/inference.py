@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import inf
+from math import inf, log
 
 import numpy as np
-from scipy.special import softmax, xlogy
+from scipy.special import softmax
 
 from steadystack.arrays import Floats, Ints
 from steadystack.errors import SteadyError
 from steadystack.features.study import Study
+from steadystack.learners.aic import full_model, search
 from steadystack.learners.firth import fit_firth
 from steadystack.learners.newton import LogisticFit, centre_of, fit_logistic, pose
-from steadystack.learners.aic import full_model, search
 from steadystack.limits import Limit
 from steadystack.notes import Note, counted
 from steadystack.sample import Sample
@@ -41,19 +41,13 @@ class Cases:
     order: Ints
     counts: bool
     """Whether the weights are whole numbers, and so stand for that many rows."""
+    events: float
+    """How many rows the rarest class has."""
+    null_deviance: float
     layout: Layout
     x: Floats
     incomplete: int
     notes: tuple[Note, ...]
-
-    @property
-    def totals(self) -> Floats:
-        return np.bincount(self.sample.y, self.sample.weights)
-
-    @property
-    def null_deviance(self) -> float:
-        totals = self.totals
-        return float(-2 * xlogy(totals, totals / totals.sum()).sum())
 
     def take(self, features: Ints) -> "Cases":
         return replace(self, layout=self.layout.take(features), x=self.x.take(features, axis=1))
@@ -81,8 +75,13 @@ def cases_of(study: Study, columns: Sequence[str] | None = None, *, wide: bool =
     counts = bool((sample.weights == np.rint(sample.weights)).all())
     if not counts:
         sample = replace(sample, weights=sample.weights / sample.weights.mean())
-    x = layout.matrix(sample.cells)
-    return Cases(sample, study.target.classes, order, counts, layout, x, incomplete, tuple(notes))
+    totals = np.bincount(sample.y, sample.weights).tolist()
+    events = min(totals) if counts else np.bincount(sample.y).min()
+    null_deviance = 2 * sum(total * log(sum(totals) / total) for total in totals)
+    return Cases(
+        sample, study.target.classes, order, counts, events, null_deviance, layout,
+        layout.matrix(sample.cells), incomplete, tuple(notes),
+    )  # fmt: skip
 
 
 def odds_ratios(study: Study, columns: Sequence[str] | None = None) -> Inference:
@@ -92,9 +91,7 @@ def odds_ratios(study: Study, columns: Sequence[str] | None = None) -> Inference
         raise SteadyError(
             f"Only {len(cases.x):,} of {len(study.sample):,} rows are complete: too few to go by."
         )
-    if len(cases.x) <= _LEAST_EVENTS * len(cases.layout) or _events(cases) < _LEAST_EVENTS * len(
-        cases.layout
-    ):
+    if min(cases.events, len(cases.x) / 2) < _LEAST_EVENTS * len(cases.layout):
         raise SteadyError(f"{_events_text(cases)}: too few for meaningful odds ratios.")
     return infer(cases, clustered=is_clustered(study))
 
@@ -116,7 +113,7 @@ def infer(cases: Cases, *, clustered: bool = False, stepwise: bool = False) -> I
         text = "The columns were chosen on these same rows, so the p-values and intervals are too hopeful."
         notes.append(Note("stepwise", text))
     fit, aliased = cases.fit(), []
-    if fit.undetermined.any():
+    if not fit.determined:
         # Before the first step no probability is extreme, so only aliasing leaves a column undetermined.
         redundant = cases.fit(max_steps=0).undetermined[1:]
         if aliased := [cases.layout.names[feature] for feature in np.flatnonzero(redundant)]:
@@ -125,14 +122,14 @@ def infer(cases: Cases, *, clustered: bool = False, stepwise: bool = False) -> I
             text = f"Left out {listed(aliased)} as aliased: constant, or determined by the columns before."
             notes.append(Note("aliased", text))
     sample, separating = cases.sample, []
-    exact = fit.converged and not fit.undetermined.any()
+    exact = fit.converged and fit.determined
     # So little overlap is left between nearly separated classes that a few rows would set every coefficient.
     firth = not exact or fit.deviance < min(0.15 * cases.null_deviance, 4 * fit.coefficients.size)
     if firth:
         fit = fit_firth(cases.x, sample.y, sample.weights, n_classes=sample.n_classes)
         separating, note = _separation(cases, fit, exact)
         notes.append(note)
-    if _events(cases) < _FEW_EVENTS * len(cases.layout):
+    if cases.events < _FEW_EVENTS * len(cases.layout):
         notes.append(
             Note("few-events", f"{_events_text(cases)}, so the estimates are unstable.", warning=True)
         )
@@ -155,13 +152,9 @@ def infer(cases: Cases, *, clustered: bool = False, stepwise: bool = False) -> I
     )  # fmt: skip
 
 
-def _events(cases: Cases) -> float:
-    return float((cases.totals if cases.counts else np.bincount(cases.sample.y)).min())
-
-
 def _events_text(cases: Cases) -> str:
     return (
-        f"The rarest class has {counted(int(_events(cases)), 'complete row')} for "
+        f"The rarest class has {counted(int(cases.events), 'complete row')} for "
         f"{counted(len(cases.layout), 'coefficient')}"
     )
 
