@@ -119,6 +119,21 @@ def test_spss_stata_and_sas_with_labels_and_missing_codes(tmp_path):
     assert read_table(tmp_path / "t.xpt")["age"].to_list() == [30, 999, 41, 52]
 
 
+def test_a_file_that_crashes_the_spss_parser_is_refused(tmp_path):
+    pyreadstat = pytest.importorskip("pyreadstat")
+    pyreadstat.write_sav(pl.DataFrame({"a": [1.0], "b": [2.0]}), tmp_path / "t.sav")
+    damaged = (tmp_path / "t.sav").read_bytes().replace(b"B       ", b"\0       ")
+    (tmp_path / "t.sav").write_bytes(damaged)
+    with pytest.raises(SteadyError, match="damaged"):
+        read_table(tmp_path / "t.sav")
+
+
+def test_names_that_polars_takes_for_patterns_are_columns(saved):
+    table = read_table(saved("*,^x$,y\n1,2,a\n3,4,b\n"), target="*")
+    assert [name.strip() for name in table.columns] == ["*", "^x$", "y"]
+    assert table.drop(table.columns[0]).rows() == [(2, "a"), (4, "b")]
+
+
 def test_a_missing_extra_gives_its_install_command(saved, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyreadstat", None)
     with pytest.raises(SteadyError, match=r"pip install .*\[stats\]"):

@@ -38,7 +38,7 @@ def guard(sample: Sample, names: list[str], subjects: dict[str, Ints]) -> tuple[
     for codes, kind, found in ties:
         joined = replace(sample, groups=_join(sample, codes, hashes()))
         if _can_split(joined, sample):
-            if sample.groups is None or (joined.groups != sample.groups).any():
+            if sample.groups is None or np.any(joined.groups != sample.groups):
                 notes.append(Note(kind, f"{found}. Such rows stay together in every split."))
             sample = joined
         else:

@@ -160,7 +160,7 @@ def _array(data: Any) -> np.ndarray:
     if array.dtype.kind in "US" and not isinstance(data, np.ndarray):
         return np.asarray(data, dtype=object)  # Keeps the numbers of a mixed list as numbers.
     if np.ma.is_masked(data):
-        return np.where(data.mask, None, array)
+        return np.array(data.tolist(), dtype=object)
     return array
 
 

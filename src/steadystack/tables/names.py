@@ -102,6 +102,8 @@ def find_column(name: str, names: Sequence[str]) -> str:
 def distinct_names(header: Iterable[Any]) -> list[str]:
     """Tidy column names. A blank or repeated one is named as pandas would name it."""
     names = [spelling(name) or f"Unnamed: {position}" for position, name in enumerate(header)]
+    # polars takes `*` and `^...$` for patterns. A trailing space disarms them, and matching ignores it.
+    names = [name + " " if name == "*" or (name[0], name[-1]) == ("^", "$") else name for name in names]
     taken = set(names)
     repeats: dict[str, int] = {}
     for position, name in enumerate(names):

@@ -118,6 +118,7 @@ def _parquet(file: Source) -> Iterator[pl.DataFrame]:
         limits.COLUMNS.check(len(names), file.name)
         for batch in scan.collect_batches(chunk_size=max(256, _BATCH_CELLS // max(1, len(names)))):
             batch.columns = names
+            batch.select(pl.col(pl.String).cast(pl.Binary).cast(pl.String))  # Fails on damaged text.
             yield batch
 
 

@@ -71,7 +71,7 @@ def _retexted(batch: pl.DataFrame, change: Callable[[pl.Series], pl.Series]) -> 
 def _write_parquet(batches: Batches, file: Any) -> None:
     """polars cannot append to a Parquet file, so the batches wait on disk, not in memory."""
     with tempfile.TemporaryDirectory() as folder:
-        parts = []
+        parts: list[Path] = []
         for batch in batches:
             parts.append(Path(folder, f"{len(parts)}.arrow"))
             batch.write_ipc(parts[-1])
