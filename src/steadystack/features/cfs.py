@@ -76,7 +76,7 @@ class _Subset:
         if index not in self._rows:
             row = self._correlations.between(np.full_like(self.columns, self.columns[index]), self.columns)
             row[index] = 1
-            self._rows[index] = row
+            self._rows[index] = row.astype(np.float32)  # Loses nothing: they have only that precision.
         return self._rows[index]
 
     def matrix(self, pool: Ints) -> Floats:
@@ -109,7 +109,8 @@ class _Subset:
 
 def _grow(subset: _Subset) -> None:
     """Add the best column again and again, then go back to the best subset on the way."""
-    best, since = 0.0, []
+    best = 0.0
+    since: list[int] = []
     while len(since) < _PATIENCE and not subset.chosen.all():
         index = int(np.where(subset.chosen, -1, subset.flipped_merits()).argmax())
         subset.flip(index)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from steadystack.arrays import Floats, Ints
-from steadystack.compiled import compiled
+from steadystack.arrays import Bools, Floats, Ints
+from steadystack.compiled import compiled, vectorised
 from steadystack.features.discretise import discretise, mass
 from steadystack.sample import Sample
 
@@ -20,6 +20,7 @@ class Correlations:
         bins = discretise(sample)
         self._codes = np.vstack([bins.codes, sample.y.astype(np.uint16)])
         self._sizes = np.append(bins.sizes, sample.n_classes)
+        self._gappy = self._codes.max(axis=1) == self._sizes
         self._weights = np.array(sample.weights, np.float64)
         columns = np.arange(len(bins.sizes))
         self.relevance = self._measure(np.full_like(columns, len(columns)), columns, 0.0)
@@ -30,12 +31,12 @@ class Correlations:
         return self._measure(first, second, 1.0)
 
     def _measure(self, first: Ints, second: Ints, negligible: float) -> Floats:
-        return _uncertainty(self._codes, self._sizes, self._weights, first, second, negligible)
+        return _uncertainty(self._codes, self._sizes, self._gappy, self._weights, first, second, negligible)
 
 
-@compiled
+@vectorised
 def _uncertainty(
-    codes: Ints, sizes: Ints, weights: Floats, first: Ints, second: Ints, negligible: float
+    codes: Ints, sizes: Ints, gappy: Bools, weights: Floats, first: Ints, second: Ints, negligible: float
 ) -> Floats:
     out = np.empty(len(first))
     room = 0
@@ -47,12 +48,24 @@ def _uncertainty(
         height, width = sizes[first[pair]], sizes[second[pair]]
         if height < 2 or width < 2:
             continue
-        a, b, stride = codes[first[pair]], codes[second[pair]], width + 1
-        for cell in range((height + 1) * stride):
-            table[cell] = 0.0
-        for row in range(len(weights)):
-            table[np.uint64(a[row] * stride + b[row])] += weights[row]
-        _share_missing(table, height, width, down, across)
+        a, b, stride = first[pair], second[pair], width + 1
+        if height == width == 2 and not (gappy[a] or gappy[b]):
+            # The commonest pair by far. Plain sums vectorise, which counting into cells cannot.
+            neither = in_a = in_b = both = 0.0
+            for row in range(len(weights)):
+                weight, cell = weights[row], codes[a, row] * 2 + codes[b, row]
+                neither += weight if cell == 0 else 0.0
+                in_b += weight if cell == 1 else 0.0
+                in_a += weight if cell == 2 else 0.0
+                both += weight if cell == 3 else 0.0
+            table[0], table[1], table[stride], table[stride + 1] = neither, in_b, in_a, both
+        else:
+            for cell in range((height + 1) * stride):
+                table[cell] = 0.0
+            for row in range(len(weights)):
+                table[np.uint64(codes[a, row] * stride + codes[b, row])] += weights[row]
+        if gappy[a] or gappy[b]:
+            _share_missing(table, height, width, down, across)
         for j in range(width):
             across[j] = 0.0
         total = joint = margins = 0.0
@@ -90,8 +103,6 @@ def _share_missing(table: Floats, height: int, width: int, down: Floats, across:
     for i in range(height):
         down[i] = table[i * stride + width]
         only_first += down[i]
-    if only_first + only_second + table[gaps + width] == 0:
-        return
     for i in range(height):
         for j in range(width):
             count = table[i * stride + j]

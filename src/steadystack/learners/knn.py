@@ -10,7 +10,7 @@ import numpy as np
 
 from steadystack.arrays import Floats, Ints
 from steadystack.learners.calibration import as_scores
-from steadystack.learners.contract import Design, Task, Trial
+from steadystack.learners.contract import Design, Settings, Task, Trial
 from steadystack.learners.distances import by_column, squared
 from steadystack.learners.thinning import thin
 from steadystack.sample import row_hashes
@@ -93,5 +93,5 @@ def run(design: Design, task: Task) -> Trial:
 
     scores = np.zeros((len(NEIGHBOURS), *task.targets.shape))
     in_threads(held_out, task.folds.splits(), task.threads if len(first) > 2000 else 1)
-    candidates = [{"k": k} for k in NEIGHBOURS]
+    candidates: list[Settings] = [{"k": k} for k in NEIGHBOURS]
     return Trial(candidates, scores, lambda index: voters(np.arange(len(point)), NEIGHBOURS[index]))

@@ -25,7 +25,7 @@ def run(design: Design, task: Task) -> Trial:
 
     def fit(train: Ints, test: Ints) -> Linear:
         totals = np.bincount(task.y[train], task.weights[train], task.n_classes)
-        freedom = max(len(train) - np.count_nonzero(totals), 1)
+        freedom = max(len(train) - int(np.count_nonzero(totals)), 1)
         scale = freedom / len(train) * totals.sum()
         if whole is None or freedom <= x.shape[1]:
             return _wide(x[train], task.y[train], task.weights[train], totals, scale)

@@ -84,7 +84,7 @@ def solve(kernel: Floats, limits: Floats, betas: Floats, residuals: Floats, tole
 @compiled
 def _extreme(limit: Floats, beta: Floats, residual: Floats, way: float) -> float:
     """The largest `way * residual` among the betas that can move that way, or else `-_POSITIVE`."""
-    most = 0
+    most = np.int64(0)
     for row in range(len(beta)):
         lifted = way * residual[row] + _POSITIVE
         most = max(most, np.float64(lifted * (way * beta[row] < max(way * limit[row], 0.0))).view(np.int64))

@@ -10,7 +10,7 @@ from itertools import islice, product
 import numpy as np
 
 from steadystack.arrays import Bools, Floats, Ints
-from steadystack.learners.contract import Design, Task, Trial
+from steadystack.learners.contract import Design, Settings, Task, Trial
 from steadystack.learners.distances import by_column, squared
 from steadystack.learners.kernel import Kernel, similarities
 from steadystack.learners.smo import solve
@@ -48,7 +48,7 @@ def run(design: Design, task: Task) -> Trial:
         (gamma, cost), (rows, weights) = grid[index], thin(task, FINAL_ROWS)
         return _member(x[rows], signs[:, rows] * weights * cost, gamma / x.shape[1], task.threads)
 
-    candidates = [{"C": cost, "gamma_times_columns": gamma} for gamma, cost in grid]
+    candidates: list[Settings] = [{"C": cost, "gamma_times_columns": gamma} for gamma, cost in grid]
     return Trial(candidates, scores.reshape(len(grid), *task.targets.shape), finish)
 
 
