@@ -31,6 +31,11 @@ def study_with(name, values, **options):
         ("v", [f"{row * 7919 % 1000:05}" for row in ROWS], "identifier"),
         ("v", rng.choice(10**5, 200, replace=False), "numeric"),
         ("income", np.cumsum(rng.integers(1, 99, 200)), "numeric"),
+        ("loan", rng.choice(10**5, 200, replace=False), "numeric"),
+        ("family", rng.integers(1, 9, 200), "numeric"),
+        ("PT", rng.integers(9, 40, 200), "numeric"),
+        ("family", ROWS % 50, "identifier"),
+        ("v", ROWS[::-1] * 5, "identifier"),
         ("lipid", rng.integers(100, 900, 200), "numeric"),
         ("id_ratio", rng.random(200), "numeric"),
         ("index", rng.integers(40, size=200), "numeric"),
@@ -67,6 +72,19 @@ def test_a_dropped_identifier_still_groups_and_passes_through_but_is_not_stored(
 def test_many_cells_below_a_detection_limit_are_no_category():
     with pytest.raises(SteadyError, match="'<0.5'"):
         study_with("crp", ["<0.5" if row % 3 else str(row / 10) for row in ROWS])
+
+
+@pytest.mark.parametrize(
+    "cells, cause",
+    [(["12%", "15%", "0.15"], "'0.15'"), (["$5", "$7", "€9"], "'€9'"), (["AA", "Aa", "aa"], "letter case")],
+)
+def test_mixed_units_and_genotypes_are_not_misread(cells, cause):
+    with pytest.raises(SteadyError, match=cause):
+        study_with("v", cells[:2] * 99 + cells[1:])
+
+
+def test_copies_of_a_single_measurement_are_found():
+    assert len(np.unique(prepare(np.tile(rng.normal(size=(100, 1)), (2, 1)), Y).sample.groups)) == 100
 
 
 def test_codes_do_not_depend_on_row_order():

@@ -29,6 +29,8 @@ def copied_rows(cells: Floats, hashes: Ints) -> Ints:
     if (ordered[1:] != ordered[:-1]).all():
         return none
     _, first, pattern, sizes = np.unique(hashes, return_index=True, return_inverse=True, return_counts=True)
+    if len(sizes) >= 20 and sizes.min() == sizes.max() <= 3:  # Chance never deals so evenly.
+        return pattern
     repeated = np.flatnonzero(sizes > 1)
     fifth_largest = np.sort(sizes)[-5:][0]
     repeated = repeated[sizes[repeated] <= max(10, 5 * fifth_largest)]

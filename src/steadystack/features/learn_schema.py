@@ -159,6 +159,11 @@ def _role(name: str, cells: Cells, rows: Ints, y: Ints) -> tuple[str, Cells]:
     """The role, and the cells as merged text or as numbers, whichever it calls for."""
     if isinstance(cells, Coded):
         merged = cells.merged()
+        if _are_genotypes(cells):
+            raise SteadyError(
+                f"The levels of {quoted(name)}, {listed(cells.values)}, differ only by letter case, which "
+                "does not tell levels apart. Recode them, for example as 0, 1 and 2, or use --drop."
+            )
         if _is_constant(merged):
             return roles.CONSTANT, merged
         role = roles.role_of_text(name, merged, y)
@@ -174,6 +179,14 @@ def _role(name: str, cells: Cells, rows: Ints, y: Ints) -> tuple[str, Cells]:
         return roles.CONSTANT, cells
     role = roles.role_of_numbers(name, numbers, y)
     return role, as_coded(cells).merged() if role == roles.CATEGORY else cells
+
+
+def _are_genotypes(cells: Coded) -> bool:
+    """AA, Aa and aa, which would merge into one level."""
+    if not 3 <= len(cells.values) <= 5:
+        return False
+    pairs = [name for name in cells.keys if len(name) == 2 and name[0] == name[1] and name.isalpha()]
+    return any(len({pair, pair.title(), pair.upper()} & set(cells.values)) == 3 for pair in pairs)
 
 
 def _is_constant(cells: Coded) -> bool:

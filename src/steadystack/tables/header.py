@@ -39,11 +39,12 @@ def filled(row: Row) -> int:
 def header_position(rows: Sequence[Row], wanted: Wanted) -> int:
     """The first row that names what is wanted or, failing that, the first that is not a title.
 
-    A title fills at most half as many cells as the rows of the table do.
+    A title fills at most half as many cells as the rows of the table do. Shorter rows come second.
     """
     sizes = [filled(row) for row in rows]
     usual = sorted(sizes)[3 * len(sizes) // 4]
     full = [position for position, size in enumerate(sizes) if 2 * size > usual]
+    full = [position for position in full if len(rows[position]) >= usual] + full
     for candidates in (full, range(len(rows))):
         best, most = 0, 0
         for position in candidates:
@@ -53,7 +54,7 @@ def header_position(rows: Sequence[Row], wanted: Wanted) -> int:
                 break
         if most:
             return best
-    return full[0]
+    return next((position for position in full if not rows[position][0].startswith("# ")), full[0])
 
 
 def column_names(rows: Sequence[Row], wanted: Wanted, source: str) -> list[str]:

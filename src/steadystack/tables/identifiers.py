@@ -16,20 +16,23 @@ _SUBJECT = (
     "|member|employee|student|applicant|borrower|donor|animal|mouse|household|family|account|acct"
     "|patienten|paciente|kunden|cliente)"
 )
+_PERSON = "(?:patient|subject|subj|participant|respondent)"
+_RECORD = "(?:case|record|rec|row|obs|observation|sample|specimen|serial|accession|ticket)"
 _THING = (
-    "(?:case|record|rec|row|obs|observation|sample|specimen|serial|study|loan|application|order|invoice"
-    "|transaction|ticket|policy|claim|encounter|admission|accession|chart|passenger|hospital|clinic|site)"
+    f"(?:{_RECORD}|study|loan|application|order|invoice|transaction|policy|claim|encounter|admission"
+    "|chart|passenger|hospital|clinic|site)"
 )
 _ID = "(?:id|ids|uid|uuid|guid|identifier)"
 _NUMBER = "(?:no|nr|num|number|nummer|code|key|ref|#)"
 _SUBJECT_NAME = re.compile(
     rf"{_ID}|mrn|ssn|pid|eid|seqn|usubjid|nhs {_NUMBER}|id {_SUBJECT}"
-    rf"|(?:.* )?{_SUBJECT} ?(?:{_ID}|{_NUMBER}|name)"
-    rf"|{_SUBJECT}|(?:.*(?:患者|病人|客户|用户).*(?:号|id))|病历号|病案号|住院号|学号|工号|身份证号?|姓名"
+    rf"|(?:.* )?(?:{_SUBJECT} ?{_ID}|(?:{_PERSON}|pat|pt) ?(?:{_NUMBER}|name))"
+    rf"|{_PERSON}|(?:.*(?:患者|病人|客户|用户).*(?:号|id))|病历号|病案号|住院号|学号|工号|身份证号?|姓名"
 )
+_MAYBE_SUBJECT_NAME = re.compile(rf"(?:.* )?{_SUBJECT} ?(?:{_NUMBER}|name)|(?!pt){_SUBJECT}")
 _ID_NAME = re.compile(rf"(?:.* )?{_ID}(?: \d+)?|{_ID} .*|(?:.* )?{_THING} ?{_ID}|.*(?:编号|[^ -~]id)")
 _COUNTER_NAME = re.compile(
-    rf"(?:.* )?{_THING} ?{_NUMBER}|{_THING}|{_NUMBER}|s no|sl no|index|idx|level 0|rownames?|row names?"
+    rf"(?:.* )?{_THING} ?{_NUMBER}|{_RECORD}|{_NUMBER}|s no|sl no|index|idx|level 0|rownames?|row names?"
     r"|unnamed \d+(?: \d+)?|index level \d+|(?:full )?name|序号|"
 )
 _DATE_NAME = re.compile(r"\b(?:(?:birth)?date|dob|dt|fecha)\b|datum|日期")
@@ -45,6 +48,7 @@ class Hint(Enum):
 
     SUBJECT = auto()  # patient_id: names whoever the rows are about.
     ID = auto()  # clinic_id: names something, and is never a quantity.
+    MAYBE_SUBJECT = auto()  # family, account: an identifier only with many levels.
     COUNTER = auto()  # index, case_no: an identifier only if it hardly repeats.
     DATE = auto()
     MEASURE = auto()
@@ -55,12 +59,17 @@ class Hint(Enum):
 def hint_of(name: str) -> Hint:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d])(?=[\d#])", " ", name)
     words = " ".join(re.findall(r"[^\W_]+|#", spaced.casefold()))
-    for pattern, hint in ((_SUBJECT_NAME, Hint.SUBJECT), (_ID_NAME, Hint.ID), (_COUNTER_NAME, Hint.COUNTER)):
-        if pattern.fullmatch(words):
+    for matches, hint in (
+        (_SUBJECT_NAME.fullmatch, Hint.SUBJECT),
+        (_ID_NAME.fullmatch, Hint.ID),
+        (_MAYBE_SUBJECT_NAME.fullmatch, Hint.MAYBE_SUBJECT),
+        (_COUNTER_NAME.fullmatch, Hint.COUNTER),
+        (_DATE_NAME.search, Hint.DATE),
+        (_MEASURE_NAME.search, Hint.MEASURE),
+    ):
+        if matches(words):
             return hint
-    if _DATE_NAME.search(words):
-        return Hint.DATE
-    return Hint.MEASURE if _MEASURE_NAME.search(words) else Hint.NONE
+    return Hint.NONE
 
 
 def named_as_identifier(hint: Hint, counts: Ints) -> bool:
@@ -68,7 +77,7 @@ def named_as_identifier(hint: Hint, counts: Ints) -> bool:
     levels, rows = len(counts), counts.sum()
     if hint is Hint.SUBJECT:
         return levels > 5 or levels == rows
-    if hint is Hint.ID:
+    if hint in (Hint.ID, Hint.MAYBE_SUBJECT):
         return levels == rows or (levels > 10 and rows <= levels * min(levels / 2, _FEW_ROWS))
     return hint is Hint.COUNTER and levels > 5 and levels >= 0.9 * rows
 
@@ -92,7 +101,7 @@ def counts_rows(numbers: Floats) -> bool:
     rows, span = len(numbers), numbers.max() - numbers.min() + 1
     if rows < 10 or span < rows:
         return False
-    if rows >= 20 and (numbers[1:] > numbers[:-1]).all():
+    if rows >= 20 and ((numbers[1:] > numbers[:-1]).all() or np.ptp(np.diff(numbers)) == 0):
         return True
     return span <= (2 * rows if rows >= 20 else rows) and len(np.unique(numbers)) == rows
 

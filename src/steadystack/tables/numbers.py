@@ -68,7 +68,19 @@ def read_numbers(columns: list[pl.Series], mark: DecimalMark) -> dict[str, pl.Se
             if doubt and not lead and not mark.given:
                 doubtful.append((name, comma, doubt))
     numbers |= {name: comma for name, comma, doubt in doubtful if mark.settle(name, doubt) == ","}
-    return {name: column.alias(name) for name, column in numbers.items()}
+    return {text.name: _in_one_unit(text, numbers[text.name]).alias(text.name) for text in columns}
+
+
+def _in_one_unit(text: pl.Series, numbers: pl.Series) -> pl.Series:
+    """Null for a cell in another unit than the first, and for a bare `0.15` among percentages."""
+    if not text.str.contains(_UNIT).any():
+        return numbers
+    units = text.str.extract(f"({_UNIT})")
+    first = units.drop_nulls()[0]
+    odd = (units != first).fill_null(False)
+    if first == "%":
+        odd |= units.is_null() & numbers.abs().is_between(0, 1, closed="none").fill_null(False)
+    return numbers.set(odd, None)
 
 
 def _both_readings(

@@ -10,6 +10,7 @@ from steadystack.tables.dates import SERIAL_EPOCH, days_of, is_serial, read_date
 from steadystack.tables.names import MISSING_NUMBERS, quoted, spelling
 
 CORRECT_IT = "Correct such cells, or empty them to mark them missing."
+LIKE_THE_REST = "a number like the rest"
 TRUTH = {"true": 1.0, "false": 0.0}
 
 
@@ -35,7 +36,7 @@ def as_numbers(cells: Cells, name: str, rows: Ints | None = None, remedy: str = 
         cells = as_coded(cells)
     if set(cells.keys) - MISSING_NUMBERS <= TRUTH.keys():
         return cells.spread([TRUTH.get(name, np.nan) for name in cells.keys], np.nan)
-    return _complete(cells, spelt_numbers(cells, name), name, "a number", rows, remedy)
+    return _complete(cells, spelt_numbers(cells, name), name, LIKE_THE_REST, rows, remedy)
 
 
 def as_days(

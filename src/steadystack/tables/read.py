@@ -113,7 +113,7 @@ def _contents(
 
 def _parquet(file: Source) -> Iterator[pl.DataFrame]:
     with file.parsing("a Parquet file"):
-        scan = pl.scan_parquet(file.file())
+        scan = pl.scan_parquet(file.path or file.file(), glob=False, hive_partitioning=False)
         names = distinct_names(scan.collect_schema().names())
         limits.COLUMNS.check(len(names), file.name)
         for batch in scan.collect_batches(chunk_size=max(256, _BATCH_CELLS // max(1, len(names)))):

@@ -35,16 +35,13 @@ def role_of_numbers(name: str, numbers: Floats, y: Ints) -> str:
         numbers, y = numbers[present], y[present]
     if hint is Hint.DATE and (is_serial(numbers) or _are_dates(np.unique(numbers))):
         return DATE
-    if (
-        hint in (Hint.MEASURE, Hint.DATE)
-        or (numbers != np.rint(numbers)).any()
-        or np.abs(numbers).max() > 1e30
-    ):
+    fractions = hint is not Hint.SUBJECT and (numbers != np.rint(numbers)).any()
+    if hint in (Hint.MEASURE, Hint.DATE) or fractions or np.abs(numbers).max() > 1e30:
         return NUMERIC
     if hint is not Hint.NONE:
         if identifiers.named_as_identifier(hint, np.unique(numbers, return_counts=True)[1]):
             return IDENTIFIER
-        if hint is Hint.ID:
+        if hint in (Hint.SUBJECT, Hint.ID):
             return IDENTIFIER if _settles_class(np.unique(numbers, return_inverse=True)[1], y) else CATEGORY
     if identifiers.counts_rows(numbers) or identifiers.numbers_subjects(numbers, y):
         return IDENTIFIER
@@ -58,9 +55,10 @@ def role_of_text(name: str, cells: Coded, y: Ints) -> str:
     counts = cells.counts[real]
     keys = [key for key, is_real in zip(cells.keys, real, strict=True) if is_real]
     with_digits = sum(_DIGIT.search(key) is not None for key in _some(keys))
-    if len(keys) > 1 and hint is not Hint.COUNTER and identifiers.named_as_identifier(hint, counts):
+    named = hint in (Hint.SUBJECT, Hint.ID)
+    if len(keys) > 1 and named and identifiers.named_as_identifier(hint, counts):
         return IDENTIFIER
-    quantity = with_digits and not cells.declared and hint not in (Hint.SUBJECT, Hint.ID)
+    quantity = with_digits and not cells.declared and not named
     if (
         quantity
         and _may_be_numbers(keys)

@@ -14,7 +14,7 @@ from steadystack.tables.dates import is_date, read_dates
 from steadystack.tables.identifiers import Hint, hint_of
 from steadystack.tables.names import BLANKS, MISSING_NUMBERS
 from steadystack.tables.numbers import DecimalMark, read_numbers
-from steadystack.tables.quantities import TRUTH, place, wrong_cell
+from steadystack.tables.quantities import LIKE_THE_REST, TRUTH, place, wrong_cell
 
 _HEAD = 50
 _DECIMAL_COMMA = re.compile(r"-?(?:0,\d+|\d+,(?:\d\d?|\d{4,}))")
@@ -50,7 +50,7 @@ def require_numbers(
             columns[name] = numbers
         elif not _all_among(columns[name], MISSING_NUMBERS | TRUTH.keys()):  # The schema reads truth values.
             raise wrong_cell(
-                name, place(rows_before + int(odd[0])), columns[name][int(odd[0])], "a number", 1
+                name, place(rows_before + int(odd[0])), columns[name][int(odd[0])], LIKE_THE_REST, 1
             )
     return pl.DataFrame(columns)
 
