@@ -106,3 +106,12 @@ def test_the_sigmoid_never_overflows():
     with np.errstate(over="raise", invalid="raise"):
         found = sigmoid(np.array([-1e308, -700, 0, 700, 1e308]))
     np.testing.assert_allclose(found, [0, np.exp(-700), 0.5, 1, 1], rtol=1e-14)
+
+
+def test_firth_converges_with_rare_classes_a_rare_level_and_nearly_aliased_columns():
+    x, y, _ = draw(6, 400, 4, 3)
+    y[:4], x[:, 3] = 3, np.arange(400) < 3
+    x[:, 2] = x[:, 0] + x[:, 1] + 1e-5 * x[:, 2]
+    fit = fit_firth(x, y, n_classes=4)
+    assert fit.converged
+    assert np.sqrt(fit.covariance.diagonal().reshape(5, 3)[4]).max() < 5

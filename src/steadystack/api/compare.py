@@ -152,7 +152,7 @@ def compare_studies(
                 contenders, study.sample, plan, seed, threads, progress, f"Comparing on {name}"
             )
         if not contest.contenders:
-            raise SteadyError(f"Every classifier failed on {name}. {contest.notes[0]}")
+            raise SteadyError(f"No classifier could be scored on {name}. {contest.notes[0]}")
         tables.append(table_data(name, study, contest, references or stacks or [contenders[0].name]))
         prefix = f"{name}: " if len(studies) > 1 else ""
         found = (*study.notes, *leaks(study.sample, plan), *contest.notes)

@@ -21,7 +21,7 @@ from steadystack.validation.spread import Progress
 
 _TUTORIAL_COLUMNS = ["cell_size", "cell_shape"]
 _TUTORIAL_TEST_ROWS = 175
-_FULL, _QUICK = (10, 3, 300), (3, 1, 5)
+_FULL, _QUICK = (10, 2, 150), (3, 1, 5)
 """Folds, their repeats, and random 80/20 splits."""
 
 
@@ -74,7 +74,7 @@ def _tutorial() -> Tutorial:
     model, optimum = fit_regression(study, Solver("gd")), fit_regression(study, Solver("newton"))
     found = model.to_dict() | {"test": model.test(*held_out), "published": reproduction.TUTORIAL}
     found["optimum"]["test"] = optimum.test(*held_out)
-    return Tutorial(found, model.notes, model, held_out)
+    return Tutorial(found | {"notes": []}, (), model, held_out)
 
 
 def _study(name: str) -> Study:

@@ -13,7 +13,7 @@ from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import LinAlgError, cho_solve, cholesky
+from scipy.linalg import LinAlgError, cho_solve, cholesky, solve_triangular
 from scipy.special import softmax
 
 from steadystack.arrays import Floats, Ints
@@ -23,6 +23,8 @@ from steadystack.threads import row_blocks
 
 _GAIN = 1e-16
 _MOST_STEPS = 1000
+_LONGEST_STEP = 8.0
+"""In any row's log-odds."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,10 @@ def fit_firth(x: Floats, y: Ints, weights: Floats | None = None, *, n_classes: i
     """As `fit_logistic`, for columns of which none is aliased."""
     centre = centre_of(x)
     problem = pose(x, y, weights, n_classes, centre=centre)
-    point = _evaluate(problem, null_start(problem, 1 + x.shape[1]).ravel())
+    # The estimates do not depend on the basis, and in an orthogonal one the determinant is accurate.
+    basis = cholesky(problem.columns @ problem.columns.T, lower=True)
+    problem.columns[:] = solve_triangular(basis, problem.columns, lower=True)
+    point = _evaluate(problem, null_start(problem, len(basis)).ravel() * basis[0, 0])
     assert point is not None
     history: deque[tuple[Floats, Floats]] = deque(maxlen=12)
     for steps in range(_MOST_STEPS):  # noqa: B007 - the count is reported.
@@ -54,9 +59,9 @@ def fit_firth(x: Floats, y: Ints, weights: Floats | None = None, *, n_classes: i
         else:
             history.clear()
         point = found
-    beta = point.beta.reshape(-1, n_classes - 1)
+    beta = solve_triangular(basis, point.beta.reshape(-1, n_classes - 1), trans="T", lower=True)
     beta[0] -= centre @ beta[1:]
-    factor = point.root.copy()
+    factor = np.kron(basis, np.eye(n_classes - 1)) @ point.root
     np.fill_diagonal(factor, 1 / factor.diagonal())
     return LogisticFit(beta, point.deviance, promised < 1e-8, steps, centre, factor)
 
@@ -73,9 +78,13 @@ def _direction(point: _Point, history: deque[tuple[Floats, Floats]]) -> Floats:
 
 
 def _line_search(problem: Problem, point: _Point, step: Floats) -> _Point | None:
+    # Far out, probabilities round to 0 and 1 and the determinant means nothing.
+    step = step * min(
+        1, _LONGEST_STEP / np.abs(step.reshape(len(problem.columns), -1).T @ problem.columns).max()
+    )
     for halvings in range(30):
         found = _evaluate(problem, point.beta + step / 2**halvings)
-        if found is not None and found.value >= point.value - 1e-13 * abs(point.value):
+        if found is not None and found.value >= point.value - 1e-12 * abs(point.value):
             return found
     return None
 

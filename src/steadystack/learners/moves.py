@@ -92,9 +92,10 @@ def propose(
                         own[a, b] = information[row, index[b]] - product if kind == ADD else product
                     if kind == ADD and own[a, a] < REDUNDANT * information[row, row]:
                         own[a, a] = 0.0
-                factorise(own, count, ALIASED if kind == DROP else REDUNDANT, small)
-                statistic = forward(small, v[:count])
-                backward(small, v[:count])
+                vector = v[:count]
+                factorise(own, len(vector), ALIASED if kind == DROP else REDUNDANT, small)
+                statistic = forward(small, vector)
+                backward(small, vector)
                 df = count if kind == DROP else 0
                 shift = starts[kind, term]
                 for j in range(size):

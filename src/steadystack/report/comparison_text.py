@@ -68,13 +68,13 @@ def verdicts(table: Data) -> list[str]:
     sentences = []
     for reference, tests in table["tests"].items():
         parts = []
-        for measure, word in (("accuracy", "accuracy"), ("log_loss", "log-loss")):
+        for measure, word in (("accuracy", "Accuracy"), ("log_loss", "Log-loss")):
             found = [outcome(test[measure], measure) for test in tests.values()]
             ways = [f"{way} than {found.count(way)}" for way in ("better", "worse") if way in found]
-            parts.append(f"{word} {'clearly ' + ' and '.join(ways) if ways else 'no clear difference'}")
+            parts.append(f"{word}: {'clearly ' + ' and '.join(ways) if ways else 'no clear difference'}.")
         if tests:
             others = counted(len(tests), "other")
-            sentences.append(f"{titles(table)[reference]} against {others}: in {'; in '.join(parts)}.")
+            sentences.append(f"{titles(table)[reference]} against {others}. {' '.join(parts)}")
     return sentences
 
 

@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib.font_manager import fontManager
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 
 from steadystack.arrays import Floats, Ints
 from steadystack.errors import SteadyError
@@ -15,7 +17,9 @@ from steadystack.tables.output import atomic
 from steadystack.validation.odds import Inference
 
 _FORMATS = ("png", "svg", "pdf")
+_SIZE = (5.0, 3.9)
 _MOST_POINTS = 5000
+_WIDE_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "WenQuanYi Zen Hei", "PingFang SC", "Microsoft YaHei")
 _MARKERS = "o^sDvPX*"
 
 
@@ -27,8 +31,12 @@ def picture_format(path: str | PathLike[str]) -> str:
 
 def save(figure: Any, path: str | PathLike[str]) -> None:
     suffix = picture_format(path)
+    # A browser finds its own fonts for an SVG. A PNG or PDF has only those named here.
+    installed = [name for name in _WIDE_FONTS if name in fontManager.get_font_names()]
+    for text in figure.findobj(Text):
+        text.set_fontfamily(["DejaVu Sans", *installed])
     with atomic(path) as file:
-        figure.savefig(file, format=suffix, dpi=180)
+        figure.savefig(file, format=suffix, dpi=220)
 
 
 def decision_plot(inference: Inference, cells: Floats, labels: Ints, names: list[str]) -> Any:
@@ -37,13 +45,14 @@ def decision_plot(inference: Inference, cells: Floats, labels: Ints, names: list
     if len(shown) == 0:
         raise SteadyError("There is no labelled row with both columns to draw.")
     shown = np.random.default_rng(0).permutation(shown)[:_MOST_POINTS]
-    axes = new_axes(clipped(names[0], 50), clipped(names[1], 40), size=(6.2, 4.6), left=0.8)
+    axes = new_axes(clipped(names[0], 50), clipped(names[1], 40), size=_SIZE, left=0.65)
     axes.set_position(axes.get_position().shrunk(1, 0.9))
     key = []
     for code, label in enumerate(inference.classes):
         points, counts = np.unique(cells[shown[labels[shown] == code]], axis=0, return_counts=True)
         colour, marker = COLOURS[code % len(COLOURS)], _MARKERS[code % len(_MARKERS)]
-        axes.scatter(*points.T, 22 * np.sqrt(counts), colour, marker=marker, alpha=0.65, linewidths=0)
+        across, up = points.T
+        axes.scatter(across, up, 26 * np.sqrt(counts), color=colour, marker=marker, alpha=0.65, linewidths=0)
         key.append(Line2D([], [], color=colour, marker=marker, linestyle="", label=clipped(str(label), 16)))
 
     grid = np.meshgrid(np.linspace(*axes.get_xlim(), 300), np.linspace(*axes.get_ylim(), 300))
@@ -53,7 +62,7 @@ def decision_plot(inference: Inference, cells: Floats, labels: Ints, names: list
         axes.contour(*grid, lead.reshape(grid[0].shape), [0], colors=INK, linewidths=1.4)
     key = [*key[: len(_MARKERS)], Line2D([], [], color=INK, linewidth=1.4, label="decision line")]
     axes.legend(
-        handles=key, loc="lower left", bbox_to_anchor=(0, 1), ncols=5, columnspacing=1, handletextpad=0.4
+        handles=key, loc="lower left", bbox_to_anchor=(0, 1), ncols=4, columnspacing=1, handletextpad=0.4
     )
     return axes.figure
 
@@ -67,7 +76,7 @@ def sigmoid_plot(reach: float) -> Any:
 
 
 def loss_plot(losses: list[float], optimum: float) -> Any:
-    axes = new_axes("Step", "Mean log-loss", size=(6.2, 4.6), left=0.8)
+    axes = new_axes("Step", "Mean log-loss", size=_SIZE, left=0.65)
     axes.plot(losses, label="gradient descent")
     axes.axhline(optimum, color=MUTED, linewidth=1, linestyle=(0, (4, 3)), label="Newton’s optimum")
     axes.set(xlim=(-0.01 * len(losses), len(losses) - 1), ylim=(0, None))

@@ -31,7 +31,7 @@ def tutorial_table(data: Data) -> list[list[str]]:
         ),
         ["Training log-loss", *(fixed(fit["deviance"] / (2 * fit["rows"]), 6) for fit in fits), ""],
         ["Test rows right", *(f"{fit['test']['correct']} of {fit['test']['rows']}" for fit in fits), ""],
-        ["Error rate", *(percent(1 - value) for value in accuracies), percent(1 - claimed, 0)],
+        ["Error rate", *(percent(1 - value) for value in accuracies), ""],
         ["Accuracy", *map(percent, accuracies), percent(claimed, 0)],
     ]
 

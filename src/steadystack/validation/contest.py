@@ -37,6 +37,8 @@ class Contender:
     """From training rows and a seed, on one thread. For a cluster it must pickle."""
     most_rows: int | None = None
     """It is too slow for more, and is given a random part of a larger table."""
+    most_columns: int | None = None
+    """It is too slow for more, and sits out a wider table."""
 
 
 @dataclass(frozen=True)
@@ -79,8 +81,11 @@ def run_contest(
     what: str = "Comparing",
 ) -> Contest:
     """A classifier that fails in any fold is left out, with a note that gives its error."""
+    slow = [one for one in contenders if one.most_columns and len(sample.levels) > one.most_columns]
+    notes = [Note("rival-slow", f"Left out {one.title}: it is too slow for so many columns.") for one in slow]
+    contenders = [one for one in contenders if one not in slow]
     folds = cross_validate(partial(_play_all, contenders, seed), sample, plan, threads, progress, what)
-    rounds, notes = {}, []
+    rounds = {}
     for contender, outcomes in zip(contenders, zip(*folds, strict=True), strict=True):
         if failure := next((outcome for outcome in outcomes if isinstance(outcome, str)), None):
             notes.append(Note("rival-failed", f"Left out {contender.title}, which failed: {failure}", True))

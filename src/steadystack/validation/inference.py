@@ -107,7 +107,8 @@ def is_clustered(study: Study) -> bool:
 
 def infer(cases: Cases, *, clustered: bool = False, stepwise: bool = False) -> Inference:
     """Maximum likelihood or, where the classes separate, Firth's estimates."""
-    notes, path = list(cases.notes), ()
+    notes = list(cases.notes)
+    path: tuple[Step, ...] = ()
     if stepwise:
         cases, path = _choose_terms(cases)
         text = "The columns were chosen on these same rows, so the p-values and intervals are too hopeful."
@@ -121,7 +122,7 @@ def infer(cases: Cases, *, clustered: bool = False, stepwise: bool = False) -> I
             fit = cases.fit()
             text = f"Left out {listed(aliased)} as aliased: constant, or determined by the columns before."
             notes.append(Note("aliased", text))
-    sample, separating = cases.sample, []
+    sample, separating = cases.sample, list[str]()
     exact = fit.converged and fit.determined
     # So little overlap is left between nearly separated classes that a few rows would set every coefficient.
     firth = not exact or fit.deviance < min(0.15 * cases.null_deviance, 4 * fit.coefficients.size)

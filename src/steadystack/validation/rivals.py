@@ -39,6 +39,7 @@ from steadystack.validation.contest import Contender, Predict
 
 STACKS, SINGLE, TREES, STAND_INS, OWN = "stack", "single learner", "tree ensemble", "stand-in", "your own"
 _PLATT_FOLDS = 5
+_C50_COLUMNS = 200
 _SLOW_ROWS, _NEIGHBOUR_ROWS, _TREE_ROWS = 5_000, 50_000, 200_000
 
 
@@ -74,7 +75,8 @@ def known() -> tuple[dict[str, Contender], list[Note]]:
     """All that can run here, by name, and a note on any that cannot."""
     try:
         c50py = import_extra("c50py", "c50", "C5.0")
-        c50, notes = [rival("c50", "C5.0 (c50py)", TREES, c50py.C5Classifier(trials=10), _SLOW_ROWS)], []
+        trees = rival("c50", "C5.0 (c50py)", TREES, c50py.C5Classifier(trials=10), _SLOW_ROWS)
+        c50, notes = [replace(trees, most_columns=_C50_COLUMNS)], []
     except SteadyError as error:
         c50, notes = [], [Note("no-c50", f"Left out C5.0. {error}")]
     cart = DecisionTreeClassifier(min_samples_split=20, min_samples_leaf=7)
@@ -91,7 +93,7 @@ def known() -> tuple[dict[str, Contender], list[Note]]:
         *c50,
         rival("bagging", "Bagging", TREES, BaggingClassifier(n_estimators=25), _TREE_ROWS),
         rival("random-forest", "Random forest", TREES, RandomForestClassifier(), _TREE_ROWS),
-        rival("gradient-boosting", "Histogram gradient boosting", TREES, HistGradientBoostingClassifier()),
+        rival("gradient-boosting", "Gradient boosting", TREES, HistGradientBoostingClassifier()),
         rival("bagged-svm", "Bagged SVM (stand-in)", STAND_INS, BaggingClassifier(SVC()), _SLOW_ROWS),
         rival("boosted-knn", "Boosted KNN (stand-in)", STAND_INS, boosted, _SLOW_ROWS),
     ]

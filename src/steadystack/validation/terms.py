@@ -79,7 +79,7 @@ def complete_cases(study: Study, chosen: Sequence[int]) -> tuple[Sample, int, li
     if not gappy and not wild:
         return sample, 0, []
     missing = np.isnan(sample.cells[:, gappy])
-    unusable, notes = missing.any(axis=1), []
+    unusable, notes = missing.sum(axis=1) > 0, []
     worst = listed((columns[gappy[at]].name for at in np.argsort(-missing.sum(axis=0), kind="stable")), 3)
     if incomplete := int(unusable.sum()):
         text = (
@@ -98,7 +98,7 @@ def complete_cases(study: Study, chosen: Sequence[int]) -> tuple[Sample, int, li
     lost = study.target.classes[np.bincount(kept.y, minlength=sample.n_classes) == 0]
     if len(lost):
         remedy = f"Leave out the columns with most missing cells: {worst}." if gappy else notes[-1].text
-        raise SteadyError(f"No complete row is left of the class {listed(lost)}. {remedy}")
+        raise SteadyError(f"No complete row is left for {listed(lost)}, and inference needs some. {remedy}")
     return kept, incomplete, notes
 
 
