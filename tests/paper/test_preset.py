@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from sklearn.metrics import log_loss
 
 from steadystack.folds import make_folds
 from steadystack.sample import Sample
@@ -30,10 +29,10 @@ def test_nested_accuracy(sample_of, name, least):
 @pytest.mark.parametrize("shape", [(60, 2000), (200, 100), (200, 5)])
 def test_noise_gives_the_base_rate(shape):
     losses, gaps = [], []
-    for rng in map(np.random.default_rng, range(10)):
+    for rng in map(np.random.default_rng, range(25)):
         stack = fit_stack(sample_from(rng.normal(size=shape), np.arange(shape[0]) % 2), PAPER)
         found = stack.predict(rng.normal(size=(200, shape[1])))
-        losses.append(log_loss(np.arange(200) % 2, found))
+        losses.append(-np.log(found).mean())  # What coin-toss labels would give, on average.
         gaps.append(np.abs(found - 0.5).mean())
     assert np.mean(losses) < 0.72 and np.median(gaps) < 0.02
 

@@ -17,7 +17,6 @@ from steadystack.compiled import compiled, vectorised
 # The compiler vectorises an integer maximum but not a search for a float's position. So a float's
 # bits are compared as an integer, with the position in place of the last few.
 _POSITION = 2**13 - 1
-MOST_ROWS = _POSITION + 1
 
 _BARRED = np.float32(1e30)
 _POSITIVE = 2.0**20
@@ -33,7 +32,8 @@ _MOST_STEPS = 200
 def solve(kernel: Floats, limits: Floats, betas: Floats, residuals: Floats, tolerance: float) -> Floats:
     """Solve (problems, rows) problems in place on one float32 kernel matrix, and give their intercepts.
 
-    The kernel's diagonal is 1. A start may break its limits, and a row whose limit is 0 takes no part.
+    The kernel's diagonal is 1, and it has at most 8,192 rows.
+    A start may break its limits, and a row whose limit is 0 takes no part.
     """
     n_rows = len(kernel)
     intercepts = np.empty(len(limits))

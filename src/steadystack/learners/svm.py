@@ -6,10 +6,11 @@ costs, and each fold starts from it. A fold that trains on its own rows, as in t
 
 from collections.abc import Iterator
 from itertools import islice, product
+from typing import NamedTuple
 
 import numpy as np
 
-from steadystack.arrays import Bools, Floats, Ints
+from steadystack.arrays import Floats, Ints
 from steadystack.learners.contract import Design, Settings, Task, Trial
 from steadystack.learners.distances import by_column, squared
 from steadystack.learners.kernel import Kernel, similarities
@@ -28,25 +29,43 @@ BLOCK_ROWS = 3_000
 
 _TOLERANCE = 1e-3
 _FOLD_TOLERANCE = 4e-3
+_SMALL = 500
+"""With so few rows, calls cost more than solves: folds go in batches, on one thread."""
 _FOLDS_AT_ONCE = 10
 _MOST_BLOCKS = 1_000
+
+
+class _Solved(NamedTuple):
+    """Some problems on one kernel matrix, as `smo.solve` leaves them."""
+
+    betas: Floats
+    residuals: Floats
+    intercepts: Floats
 
 
 def run(design: Design, task: Task) -> Trial:
     x, signs = design.x, np.ascontiguousarray(2 * task.targets.T - 1)
     grid = list(product(GAMMAS, COSTS))
     scores = np.zeros((len(GAMMAS), len(COSTS), *task.targets.shape))
+    wholes: list[_Solved] = []
     if len(task.folds):
         rows, weights = thin(task, TUNING_ROWS)
+        limits = np.ascontiguousarray(signs[:, rows] * weights)
         kernel = _kernel(x[rows], by_column(x[rows], np.float32), GAMMAS[0] / x.shape[1])
+        shared = task.folds.trains is None and len(task.folds) > 2
         for gamma, out in zip(GAMMAS, scores, strict=True):
             if gamma > GAMMAS[0]:
                 _narrow(kernel)
-            _hold_out(x, rows, signs[:, rows] * weights, kernel, gamma / x.shape[1], task, out)
+            starts = list(_along_costs(kernel, limits, np.sign(limits), _TOLERANCE)) if shared else []
+            _hold_out(x, rows, limits, kernel, gamma / x.shape[1], starts, task, out)
+            wholes += starts if len(rows) == len(x) else []
 
     def finish(index: int) -> Kernel:
-        (gamma, cost), (rows, weights) = grid[index], thin(task, FINAL_ROWS)
-        return _member(x[rows], signs[:, rows] * weights * cost, gamma / x.shape[1], task.threads)
+        (rows, weights), gamma, cost = thin(task, FINAL_ROWS), grid[index][0] / x.shape[1], grid[index][1]
+        limits = np.ascontiguousarray(signs[:, rows] * weights * cost)
+        betas, _, intercepts = wholes[index] if wholes else _afresh(x[rows], limits, gamma, task.threads)
+        support = betas.any(axis=0)
+        return Kernel("rbf", gamma, by_column(x[rows[support]]), by_column(betas[:, support]), intercepts)
 
     candidates: list[Settings] = [{"C": cost, "gamma_times_columns": gamma} for gamma, cost in grid]
     return Trial(candidates, scores.reshape(len(grid), *task.targets.shape), finish)
@@ -57,7 +76,7 @@ def _kernel(x: Floats, centres: Floats, gamma: float) -> Floats:
     out = np.empty((len(x), centres.shape[1]), np.float32)
     for rows in row_blocks(len(x), max(2**17 // max(1, centres.shape[1]), min(4 * x.shape[1], 1024))):
         # The cap keeps clear of subnormal numbers, which are slow.
-        similarities(np.clip(squared(x[rows], centres), 0, 30 / gamma, out=out[rows]), gamma)
+        similarities(np.minimum(squared(x[rows], centres), 30 / gamma, out=out[rows]), gamma)
     return out
 
 
@@ -71,66 +90,73 @@ def _narrow(kernel: Floats) -> None:
 
 
 def _hold_out(
-    x: Floats, rows: Ints, limits: Floats, kernel: Floats, gamma: float, task: Task, out: Floats
+    x: Floats,
+    rows: Ints,
+    limits: Floats,
+    kernel: Floats,
+    gamma: float,
+    starts: list[_Solved],
+    task: Task,
+    out: Floats,
 ) -> None:
-    """Fill `out`, (costs, rows, machines), with held-out decision values from the kernel of `rows`."""
-    limits, centres = np.ascontiguousarray(limits), by_column(x[rows], np.float32)
-    shared = task.folds.trains is None and len(task.folds) > 2
-    starts = list(_along_costs(kernel, limits, np.sign(limits))) if shared else None
-    threads = task.threads if len(rows) > 500 else 1
+    """Fill `out`, (costs, all rows, machines), with held-out decision values from the `kernel` of `rows`."""
+    signs, centres = np.sign(limits), by_column(x[rows], np.float32)
 
-    def fit(train: Bools, machine: int) -> Iterator[tuple[Floats, Floats, Floats]]:
-        """One machine's betas, residuals and intercepts for some folds, a cost at a time."""
-        own = limits[machine] * train
-        if starts is None:
-            yield from _along_costs(kernel, own, np.tile(np.sign(limits[machine]), (len(own), 1)))
-        for cost, start in zip(COSTS, starts or (), strict=False):
-            betas, residuals = (part[[machine] * len(own)] for part in start[:2])
-            yield betas, residuals, solve(kernel, own * cost, betas, residuals, _FOLD_TOLERANCE)
+    def by_cost(own: Floats) -> Iterator[_Solved]:
+        """Solve several folds' machines, whose limits at a cost of 1 are `own`."""
+        machines = np.arange(len(own)) % len(limits)
+        if not starts:
+            yield from _along_costs(kernel, own, signs[machines], _FOLD_TOLERANCE)
+        for cost, start in zip(COSTS, starts, strict=False):
+            betas, residuals = start.betas[machines], start.residuals[machines]
+            yield _Solved(betas, residuals, solve(kernel, own * cost, betas, residuals, _FOLD_TOLERANCE))
 
     def score(splits: list[tuple[Ints, Ints]]) -> None:
-        train = np.zeros((len(splits), len(x)), bool)
-        for mask, (kept, _) in zip(train, splits, strict=True):
-            mask[kept] = True
-        train = np.ascontiguousarray(train[:, rows])
-        betas = np.empty((len(splits), len(COSTS), len(limits), len(rows)), np.float32)
-        intercepts = np.empty(betas.shape[:3])
-        for machine in range(len(limits)):
-            for place, (beta, _, intercept) in enumerate(fit(train, machine)):
-                betas[:, place, machine], intercepts[:, place, machine] = beta, intercept
-        for (_, test), beta, intercept in zip(splits, betas, intercepts, strict=True):
-            for block in row_blocks(len(test), 512):
-                part = test[block]
-                near = kernel[part] if len(rows) == len(x) else _kernel(x[part], centres, gamma)
-                values = (near @ beta.reshape(-1, len(rows)).T).reshape(len(part), *intercept.shape)
-                out[:, part] = (values + intercept).transpose(1, 0, 2)
+        trains = np.zeros((len(splits), 1, len(x)), bool)
+        for mask, (train, _) in zip(trains, splits, strict=True):
+            mask[0, train] = True
+        solved = by_cost(np.ascontiguousarray((trains[..., rows] * limits).reshape(-1, len(rows))))
+        shape = (len(COSTS), len(splits), len(limits), -1)
+        betas, residuals, intercepts = (np.reshape(part, shape) for part in zip(*solved, strict=True))
+        for fold, (_, test) in enumerate(splits):
+            if len(rows) == len(x):  # The solver kept the residuals of the rows that took no part, too.
+                values = signs[:, test] - residuals[:, fold][..., test]
+            else:
+                values = _sums(x[test], centres, gamma, betas[:, fold])
+            out[:, test] = (values + intercepts[:, fold]).transpose(0, 2, 1)
 
-    splits = task.folds.splits()
-    at_once = _FOLDS_AT_ONCE if len(rows) <= 500 else 1
-    in_threads(score, iter(lambda: list(islice(splits, at_once)), []), threads)
+    splits, small = task.folds.splits(), len(rows) <= _SMALL
+    batches = iter(lambda: list(islice(splits, _FOLDS_AT_ONCE if small else 1)), [])
+    in_threads(score, batches, 1 if small else task.threads)
 
 
-def _along_costs(kernel: Floats, limits: Floats, signs: Floats) -> Iterator[tuple[Floats, Floats, Floats]]:
-    """Betas, residuals and intercepts at each cost. Each starts from the one before, scaled up."""
+def _along_costs(kernel: Floats, limits: Floats, signs: Floats, tolerance: float) -> Iterator[_Solved]:
+    """The solutions at each cost. Each starts from the one before, scaled up."""
     betas, residuals, last = np.zeros_like(limits), signs, COSTS[0]
     for cost in COSTS:
         betas, residuals, last = betas * (cost / last), signs - (signs - residuals) * (cost / last), cost
-        yield betas, residuals, solve(kernel, limits * cost, betas, residuals, _FOLD_TOLERANCE)
+        yield _Solved(betas, residuals, solve(kernel, limits * cost, betas, residuals, tolerance))
 
 
-def _member(x: Floats, limits: Floats, gamma: float, threads: int) -> Kernel:
-    limits, centres = np.ascontiguousarray(limits), by_column(x, np.float32)
-    if len(x) <= BLOCK_ROWS:
-        betas = np.zeros_like(limits)
-        intercepts = solve(_kernel(x, centres, gamma), limits, betas, np.sign(limits), _TOLERANCE)
-    else:
+def _sums(x: Floats, centres: Floats, gamma: float, betas: Floats) -> Floats:
+    """(..., rows of x) The kernel's sums for (..., centres) betas."""
+    flat = betas.reshape(-1, betas.shape[-1])
+    support = flat.any(axis=0)
+    centres, flat = np.ascontiguousarray(centres[:, support]), flat[:, support].astype(np.float32)
+    strips = row_blocks(len(x), max(64, 2**18 // max(1, centres.shape[1])))
+    sums = np.hstack([flat @ _kernel(x[strip], centres, gamma).T for strip in strips])
+    return sums.reshape(*betas.shape[:-1], len(x))
+
+
+def _afresh(x: Floats, limits: Floats, gamma: float, threads: int) -> _Solved:
+    if len(x) > BLOCK_ROWS:
         machines = in_threads(lambda limit: _in_blocks(x, limit, gamma), limits, threads)
-        betas, intercepts = (np.array(part) for part in zip(*machines, strict=True))
-    support = betas.any(axis=0)
-    return Kernel("rbf", gamma, by_column(x[support]), by_column(betas[:, support]), intercepts)
+        return _Solved(*(np.array(part) for part in zip(*machines, strict=True)))
+    kernel, betas, residuals = _kernel(x, by_column(x, np.float32), gamma), 0 * limits, np.sign(limits)
+    return _Solved(betas, residuals, solve(kernel, limits, betas, residuals, _TOLERANCE))
 
 
-def _in_blocks(x: Floats, limit: Floats, gamma: float) -> tuple[Floats, float]:
+def _in_blocks(x: Floats, limit: Floats, gamma: float) -> tuple[Floats, Floats, float]:
     """One machine, solved a block of rows at a time while the rest stand still.
 
     A block is drawn at random from the rows that break the optimality rule or nearly do. Taking the worst
@@ -143,16 +169,15 @@ def _in_blocks(x: Floats, limit: Floats, gamma: float) -> tuple[Floats, float]:
         falling = np.where(beta > np.minimum(limit, 0), residual, np.inf)
         gap = rising.max() - falling.min()
         if gap < 2 * _TOLERANCE:
-            return beta, intercept
+            return beta, residual, intercept
         breach = np.maximum(rising - intercept, intercept - falling)
         urgency = np.where(breach > -_TOLERANCE, rng.random(len(x)), breach)
         urgency[[rising.argmax(), falling.argmin()]] = 1
         rows = np.sort(np.argsort(-urgency, kind="stable")[:BLOCK_ROWS])
-        block, kernel = beta[None, rows].copy(), _kernel(x[rows], by_column(x[rows], np.float32), gamma)
+        centres = by_column(x[rows], np.float32)
+        block, kernel = beta[None, rows].copy(), _kernel(x[rows], centres, gamma)
         goal = max(_TOLERANCE, 0.02 * gap)
         (intercept,) = solve(kernel, limit[None, rows].copy(), block, residual[None, rows].copy(), goal)
-        change, beta[rows] = block[0] - beta[rows], block[0]
-        moved, change = by_column(x[rows[change != 0]], np.float32), change[change != 0].astype(np.float32)
-        for strip in row_blocks(len(x), 2**18 // max(1, len(change))):
-            residual[strip] -= _kernel(x[strip], moved, gamma) @ change
+        residual -= _sums(x, centres, gamma, block[0] - beta[rows])
+        beta[rows] = block[0]
     raise ArithmeticError("its solver did not converge")

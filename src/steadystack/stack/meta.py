@@ -16,7 +16,7 @@ from steadystack.learners.newton import as_linear, iterate, null_start, pose
 from steadystack.learners.thinning import thin
 from steadystack.stack.screen import design_effect
 
-PENALTIES = (0.01, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0)
+PENALTIES = (0.01, 0.1, 0.3, 1.0, 3.0, 10.0, 20.0, 40.0, 80.0, 160.0, 400.0, 1000.0)
 """Each is scikit-learn's 1 / C."""
 _FIRST = PENALTIES.index(3.0)
 _FLAT = 100.0
@@ -32,8 +32,10 @@ _FOLD_GAIN = 0.2
 def tune(x: Floats, least: int, task: Task, informed: bool) -> tuple[Linear, float]:
     """A model on `least` or more of the first columns of the centred `x`, and its penalty.
 
-    The search walks downhill in held-out log-loss, along the penalties and then the widths. The model
-    stays at the base rates unless a member is `informed` and it beats them by a standard error.
+    The search walks downhill in held-out log-loss, along the penalties and then the widths. If the best
+    model beats the base rates by z standard errors, the penalty then rises while that costs at most 1 / z^4
+    of the gain, which is what James and Stein's shrinkage by 1 / z^2 would cost. With z under 1, or no
+    `informed` member, the model stays at the base rates.
     """
     rows, weights = thin(task, _TUNING_ROWS)
     few = replace(task.take(rows), weights=weights)
@@ -53,7 +55,11 @@ def tune(x: Floats, least: int, task: Task, informed: bool) -> tuple[Linear, flo
             if loss(wider, place) >= loss(width, place):
                 break
             width = wider
-        informed = _is_gain(folds.base_losses() - losses(width, place), weights, few.groups)
+        gains = folds.base_losses() - losses(width, place)
+        doubt = _doubt(gains, few)
+        informed, allowed = doubt < 1, loss(width, place) + doubt**2 * (weights @ gains)
+        while informed and place + 1 < len(PENALTIES) and loss(width, place + 1) <= allowed:
+            place += 1
     width, penalty = (width, PENALTIES[place]) if informed else (least, flat)
     return as_linear(_fit(_pose(x, task), width, penalty, None, 1e-10)), penalty
 
@@ -116,7 +122,9 @@ def _fit(problem: Problem, width: int, penalty: float, start: Floats | None, gai
     return beta
 
 
-def _is_gain(gains: Floats, weights: Floats, groups: Ints | None) -> bool:
-    mean = np.average(gains, weights=weights)
-    variance = weights @ (gains - mean) ** 2 * design_effect(gains, weights, groups)
-    return bool(mean * weights.sum() > math.sqrt(variance))
+def _doubt(gains: Floats, task: Task) -> float:
+    """1 / z^2 for the rows' total gain, and at most 1."""
+    total = task.weights @ gains
+    variance = task.weights @ (gains - total / task.weights.sum()) ** 2
+    variance *= design_effect(gains, task.weights, task.groups)
+    return float(variance / total**2) if total > math.sqrt(variance) else 1.0
