@@ -39,6 +39,11 @@ def random_sample(seed, rows=150, width=7, missing=0.1):
     return Sample(cells, np.zeros(width, np.intp), y, classes, np.ones(rows))
 
 
+def cut_points(bins, column, values):
+    parts = [values[bins.codes[column] == code] for code in range(bins.sizes[column])]
+    return [(low.max() + high.min()) / 2 for low, high in itertools.pairwise(parts)]
+
+
 def plain_cuts(values, y):
     def bits(part):
         return entropy(np.bincount(part), base=2)
@@ -63,7 +68,7 @@ def test_cut_points_are_wekas_exactly(weka):
     sample, expected = weka
     bins = discretise(sample)
     found = [
-        None if levels else bins.cut_points(column, sample.cells[:, column]).tolist()
+        None if levels else cut_points(bins, column, sample.cells[:, column])
         for column, levels in enumerate(sample.levels)
     ]
     assert found == expected["cut_points"]
@@ -98,7 +103,7 @@ def test_locally_predictive_step_is_wekas(weka):
 def test_cuts_match_the_plain_rule_with_ties_and_missing_cells(seed):
     sample = random_sample(seed, rows=60, width=1)
     values, present = sample.cells[:, 0], ~np.isnan(sample.cells[:, 0])
-    assert discretise(sample).cut_points(0, values).tolist() == plain_cuts(values[present], sample.y[present])
+    assert cut_points(discretise(sample), 0, values) == plain_cuts(values[present], sample.y[present])
 
 
 @given(seeds)

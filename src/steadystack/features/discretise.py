@@ -25,11 +25,6 @@ class Bins:
     sizes: Ints
     """(columns,) How many bins, or levels, each column has."""
 
-    def cut_points(self, column: int, values: Floats) -> Floats:
-        """The midpoints between the bins of a numeric column, given its cells."""
-        bins = [values[self.codes[column] == code] for code in range(self.sizes[column])]
-        return np.array([low.max() / 2 + high.min() / 2 for low, high in zip(bins, bins[1:], strict=False)])
-
 
 def discretise(sample: Sample) -> Bins:
     """Bin each numeric column on the rows that have it. A row counts as many times as its weight."""

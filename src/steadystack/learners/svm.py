@@ -75,8 +75,8 @@ def _kernel(x: Floats, centres: Floats, gamma: float) -> Floats:
     """(rows, centres) in float32, made in strips that stay in the cache."""
     out = np.empty((len(x), centres.shape[1]), np.float32)
     for rows in row_blocks(len(x), max(2**17 // max(1, centres.shape[1]), min(4 * x.shape[1], 1024))):
-        # The cap keeps clear of subnormal numbers, which are slow.
-        similarities(np.minimum(squared(x[rows], centres), 30 / gamma, out=out[rows]), gamma)
+        # Rounding can make a distance negative, and the cap keeps clear of slow subnormal numbers.
+        similarities(squared(x[rows], centres).clip(0, 30 / gamma, out=out[rows]), gamma)
     return out
 
 
