@@ -50,6 +50,17 @@ class Folds:
         """The same folds, scoring only `rows`. Pass whole folds: the rest become training rows."""
         return replace(self, fold=np.where(rows, self.fold, UNSCORED))
 
+    def coarsened(self, count: int, y: Ints) -> "Folds":
+        """Merge these folds into at most `count`, each with a like share of every class."""
+        if self.trains is not None or len(self) <= count:
+            return self
+        rows, bounds = self.blocks
+        merged = np.empty(len(self), np.intp)
+        merged[np.argsort(y[rows[bounds[:-1]]], kind="stable")] = np.arange(len(self)) % count
+        fold = np.full(len(self.fold), UNSCORED)
+        fold[rows] = np.repeat(merged, np.diff(bounds))
+        return replace(self, fold=fold)
+
     def take(self, rows: Ints) -> "Folds":
         """The folds of `sample.take(rows)`, for distinct `rows`."""
         if self.trains is None:

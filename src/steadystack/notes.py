@@ -1,5 +1,6 @@
 """What we tell the user about the things we noticed or decided."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 
@@ -13,6 +14,12 @@ class Note:
 
     def __str__(self) -> str:
         return self.text
+
+
+def worded(notes: Iterable[Note]) -> list[str]:
+    """A line for each note, warnings first."""
+    ordered = sorted(notes, key=lambda note: not note.warning)
+    return [f"{'Warning' if note.warning else 'Note'}: {note.text}" for note in ordered]
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:

@@ -44,13 +44,18 @@ class Sample:
         return replace(self, cells=np.ascontiguousarray(self.cells[:, columns]), levels=self.levels[columns])
 
     def scrambled_order(self) -> Ints:
-        """An order of the rows that means nothing and does not depend on the order they came in."""
-        return np.lexsort((self.weights, self.y, row_hashes(self.cells)))
+        """An order of the rows that means nothing and does not depend on the order of rows or columns."""
+        bits = self.cells.view(np.uint64) >> np.uint64(20)
+        places = np.argsort(np.argsort(bits.sum(axis=0, where=~np.isnan(self.cells)), kind="stable"))
+        return np.lexsort((self.weights, self.y, row_hashes(self.cells, places)))
 
 
-def row_hashes(cells: Floats) -> Ints:
-    """A 64-bit hash of each row. Equal rows, with missing cells in the same places, hash equally."""
-    salts = np.random.default_rng(0).integers(2**63, size=cells.shape[1], dtype=np.uint64)
+def row_hashes(cells: Floats, places: Ints | slice = slice(None)) -> Ints:
+    """A 64-bit hash of each row. Equal rows, with missing cells in the same places, hash equally.
+
+    `places` hashes the columns as if they stood in those positions.
+    """
+    salts = np.random.default_rng(0).integers(2**63, size=cells.shape[1], dtype=np.uint64)[places]
     hashes = np.empty(len(cells), np.uint64)
     for rows in row_blocks(len(cells), max(1, 2**16 // max(1, cells.shape[1]))):
         block = cells[rows]

@@ -14,7 +14,7 @@ class Cholesky:
     def __init__(self, matrix: Floats, extra: Floats | float = 0.0) -> None:
         (potrf,) = get_lapack_funcs(("potrf",), (matrix,))
         jitter = 0.0
-        for _ in range(8):
+        for _ in range(16):
             work = matrix.copy()
             work.flat[:: len(work) + 1] += extra + jitter
             # LAPACK reads by columns, so it sees the transpose and makes the upper factor L'.
@@ -38,3 +38,8 @@ class Cholesky:
         """x inverse(L)', in the precision of x."""
         (trmm,) = get_blas_funcs(("trmm",), (x,))
         return trmm(1.0, self.inverse.T, x.T, lower=False, trans_a=True).T
+
+    def matrix_inverse(self) -> Floats:
+        """The lower triangle of the inverse of the factored matrix."""
+        (potri,) = get_lapack_funcs(("potri",), (self._upper,))
+        return potri(self._upper, lower=False)[0].T

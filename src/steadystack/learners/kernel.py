@@ -29,9 +29,12 @@ class Kernel:
     intercepts: Floats
     """(score columns,)"""
 
-    def scores(self, x: Floats) -> Floats:
+    def scores(self, x: Floats, precision: type = np.float64) -> Floats:
         """exp(-gamma * distance(x, centres)) @ coefficients + intercepts."""
+        centres, coefficients = (
+            part.astype(precision, copy=False) for part in (self.centres, self.coefficients)
+        )
         out = np.empty((len(x), len(self.intercepts)))
-        for rows in row_blocks(len(x), max(64, 2**16 // max(1, len(self.coefficients)))):
-            out[rows] = similarities(DISTANCES[self.kind](x[rows], self.centres), self.gamma) @ self.coefficients
+        for rows in row_blocks(len(x), max(64, 2**16 // max(1, len(coefficients)))):
+            out[rows] = similarities(DISTANCES[self.kind](x[rows], centres), self.gamma) @ coefficients
         return out + self.intercepts

@@ -67,7 +67,9 @@ class Dual:
             for train, test in folds.splits() if folds.trains else ():
                 gone = np.setdiff1d(np.arange(len(z)), train, assume_unique=True)
                 part = roots[gone].astype(np.float64)
-                out[test] = (z[gone] - Cholesky(part @ part.T).solve(alpha[gone]))[np.searchsorted(gone, test)]
+                out[test] = (z[gone] - Cholesky(part @ part.T).solve(alpha[gone]))[
+                    np.searchsorted(gone, test)
+                ]
             for rows in () if folds.trains else equal_blocks(folds):
                 if rows.shape[1] == 1:
                     rows = rows[:, 0]
@@ -161,7 +163,9 @@ class Normal:
                 if rows.shape[1] == 1:
                     rows = rows[:, 0]
                     leverage, fitted = x.leverage(factor, beta, rows)
-                    out[rows] = z[rows] - (z[rows] - fitted) / np.maximum(1 - leverage * w[rows], 1e-6)[:, None]
+                    out[rows] = (
+                        z[rows] - (z[rows] - fitted) / np.maximum(1 - leverage * w[rows], 1e-6)[:, None]
+                    )
                 elif rows.shape[1] > x.width:
                     for test in rows:
                         own_gram, own_moment = x.normal(z, w, test)

@@ -91,6 +91,8 @@ class Stack:
         logs = np.full((len(self.members), len(cells), len(self.classes)), -np.log(len(self.classes)))
         for index, member in enumerate(self.members):
             if with_members or self.shares[index] > 0:
-                logs[index] = member.calibration.log_probabilities(member.predictor.scores(views[member.view]))
+                logs[index] = member.calibration.log_probabilities(
+                    member.predictor.scores(views[member.view])
+                )
         combined = self.combiner.combine(logs)[None]
         return np.concatenate([combined, np.exp(logs)]) if with_members else combined

@@ -79,12 +79,13 @@ def _try_on_subsets(learner: Learner, subsets: list[Subset], task: Task) -> tupl
         for subset in filled
     ]
     whole = trials[0]
-    shared = [candidate for candidate in whole.candidates if all(candidate in t.candidates for t in trials)]
-    scores = np.zeros((len(shared), *task.targets.shape))
+    scores = np.zeros_like(whole.scores)
     for subset, trial in zip(filled, trials, strict=True):
-        scores[:, subset.rows] = trial.scores[[trial.candidates.index(c) for c in shared]][:, subset.rows]
+        # Where a search stopped short of a candidate, the last one that it tried stands in.
+        places = [trial.candidates.index(c) if c in trial.candidates else -1 for c in whole.candidates]
+        scores[:, subset.rows] = trial.scores[places][:, subset.rows]
     informed = np.any([subset.rows for subset in filled], axis=0)
-    return Trial(shared, scores, lambda index: whole.finish(whole.candidates.index(shared[index]))), informed
+    return replace(whole, scores=scores), informed
 
 
 def _as_given(scores: Floats, task: Task) -> tuple[Calibration, float]:

@@ -1,7 +1,7 @@
 """The parts of the paper's stack: its learners (the slowest last), its selector and its combiners."""
 
 from steadystack.features.cfs import select_columns
-from steadystack.learners import knn, plain_lda, stepwise, svm
+from steadystack.learners import knn, lda, stepwise, svm
 from steadystack.learners.contract import Learner
 from steadystack.stack.pca_logistic import fit_average, fit_pca_logistic
 from steadystack.stack.recipe import Combine, Select
@@ -9,7 +9,7 @@ from steadystack.stack.vote import fit_vote
 
 LEARNERS = (
     Learner("stepwise", "Stepwise logistic regression", "standard", stepwise.run, calibrate=False),
-    Learner("plain-lda", "Linear discriminant analysis", "standard", plain_lda.run, calibrate=False),
+    Learner("plain-lda", "Linear discriminant analysis", "standard", lda.plain, calibrate=False),
     Learner("knn", "k nearest neighbours", "standard", knn.run, holds_rows=True),
     Learner("svm", "Support vector machine", "standard", svm.run, holds_rows=True),
 )
