@@ -29,6 +29,7 @@ def test_the_corrected_t_test_inflates_the_plain_ones_variance():
     t = stats.ttest_1samp(values, 0).statistic / np.sqrt(1 + 30 / 9)
     assert corrected_t(np.append(values, np.nan), 1 / 9).p == pytest.approx(2 * stats.t.sf(abs(t), 29))
     assert corrected_t(np.zeros(5), 0.25).p == 1
+    assert corrected_t(np.full(2, 0.08), 1).p == 0.5
 
 
 def test_holm_and_ranks_match_outside_implementations():
