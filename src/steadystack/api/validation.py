@@ -51,10 +51,10 @@ class Result:
         return deliver(report_page(self._data), path)
 
     def summary(self) -> Summary:
-        return Summary(summary(self._data))
+        return Summary(summary(self._data, self.notes))
 
     def __repr__(self) -> str:
-        return summary(self._data)
+        return str(self.summary())
 
     def _repr_html_(self) -> str:
         return framed(self.to_html())

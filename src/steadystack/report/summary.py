@@ -1,8 +1,9 @@
 """The few lines of a result that are read first, as plain text."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from steadystack.notes import counted
+from steadystack.notes import Note, counted, worded
 from steadystack.report.numbers import percent, span, write
 from steadystack.report.performance import Data
 from steadystack.report.text import aligned
@@ -72,8 +73,7 @@ def figures_table(data: Data) -> list[list[str]]:
     return rows if data["kind"] == "validation" else [cells[:-1] for cells in rows]
 
 
-def summary(data: Data) -> str:
+def summary(data: Data, notes: Iterable[Note]) -> str:
     table = aligned(figures_table(data))
     answer, *findings = (finding["answer"] for finding in data["verdict"])
-    notes = [f"{'Warning' if text in data['warnings'] else 'Note'}: {text}" for text in data["notes"]]
-    return "\n".join([answer, *opening(data), "", *table, "", *findings, *notes]).rstrip()
+    return "\n".join([answer, *opening(data), "", *table, "", *findings, *worded(notes)]).rstrip()
