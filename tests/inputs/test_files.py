@@ -84,6 +84,7 @@ def test_resaved_files_give_the_same_estimate_and_predictions(cli, clinic):
         assert predictions.equals(expected) and not notes, how
     awkward = SAVINGS["thousands points"] | {"encoding": "cp1252", "end": "\r\n", "above": "Title;;;\r\n"}
     assert cli.train(save(clinic, **awkward), target=" Y")["metrics"] == metrics
+    assert cli.train(clinic[:, ::-1])["metrics"]["log_loss"] == pytest.approx(metrics["log_loss"])
 
 
 def test_gb18030_is_found_and_an_encoding_can_be_given(cli, clinic):

@@ -2,6 +2,7 @@ import datetime
 import gzip
 import io
 import sys
+import zipfile
 
 import polars as pl
 import pytest
@@ -75,6 +76,18 @@ def test_a_merged_cell_stands_in_each_of_its_rows(tmp_path):
         sheet.merge_range("B4:B5", "Ann")
         sheet.write_column("C4", [1, 2, 3])
     assert read_table(tmp_path / "book.xlsx").rows() == [("Ann", 1), ("Ann", 2), (None, 3)]
+
+
+def test_an_opendocument_sheet(tmp_path):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'.format
+    rows = "".join(
+        f"<table:table-row>{cell(left)}{cell(right)}</table:table-row>" for left, right in ("xy", "1a")
+    )
+    with zipfile.ZipFile(tmp_path / "t.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="Sheet">{rows}</table:table>')
+    assert read_table(tmp_path / "t.ods").rows() == [(1, "a")]
 
 
 def test_arff_dense_and_sparse(saved):

@@ -24,14 +24,14 @@ def read_workbook(source: Source, wanted: Wanted, sheet: str | int | None) -> It
     """Without `sheet`, the first sheet whose header names the most of what is wanted."""
     with source.parsing("an Excel workbook"):
         file = source.file()
-        is_open_document = b"opendocument" in file.read(100)
+        knows_merges = b"opendocument" not in file.read(100)
         if zipfile.is_zipfile(file):
             _check_size(file, source.name)
         file.seek(0)
         book = CalamineWorkbook.from_filelike(file)
         best = None
         for name in _candidates(book, sheet, source.name):
-            rows = _rows(book.get_sheet_by_name(name, load_merged_cells=not is_open_document))
+            rows = _rows(book.get_sheet_by_name(name, load_merged_cells=knows_merges), knows_merges)
             if head := list(islice(rows, HEAD_ROWS)):
                 head = head[header_position(head, wanted) :]
                 if best is None or wanted.found_in(head[0]) > wanted.found_in(best[0][0]):
@@ -62,12 +62,12 @@ def _candidates(book: Any, sheet: str | int | None, source: str) -> list[str]:
     return matches[:1]
 
 
-def _rows(sheet: Any) -> Iterator[Row]:
+def _rows(sheet: Any, knows_merges: bool) -> Iterator[Row]:
     """The rows with content. A cell that is merged down a column stands in each of its rows."""
     if not sheet.height:
         return
     merged: dict[int, list[tuple[int, int]]] = {}
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges if knows_merges else ():
         if left == right and 0 <= left - sheet.start[1] < sheet.width:
             merged.setdefault(top, []).append((left - sheet.start[1], bottom))
     running: list[tuple[int, int, str]] = []
