@@ -37,7 +37,7 @@ def noise_loss(rows: int, columns: int, recipe, seed: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=5, help="of the outer 10-fold split")
-    parser.add_argument("--seeds", type=int, default=40, help="of each noise table")
+    parser.add_argument("--seeds", type=int, default=100, help="of each noise table")
     arguments = parser.parse_args()
     print('| Table | Measure | With CFS-GA | `select="none"` | Yardstick |\n|---|---|---|---|---|')
     for name, caret in CARET.items():

@@ -11,12 +11,13 @@ from sklearn.svm import SVC
 
 from steadystack.features.views import Design
 from steadystack.folds import Folds, make_folds
-from steadystack.learners import knn, plain_lda, smo, svm
+from steadystack.learners import knn, lda, smo, svm
 from steadystack.learners.calibration import as_scores, log_softmax
 from steadystack.learners.contract import Task
 from steadystack.learners.thinning import thin
 
 KINDS = ["stratified", "grouped", "time", "one fold"]
+LEARNERS = [lda.plain, knn.run, svm.run]
 
 
 def whole(sample, count=10, standardise=True):
@@ -39,7 +40,7 @@ def svc_values(design, task, settings, train, test):
 @pytest.mark.parametrize("name", ["pima", "vehicle"])
 def test_lda_posteriors_are_those_of_mass(name, sample_of, reference):
     expected, (design, task) = reference("lda")[name], whole(sample_of(name), None, standardise=False)
-    trial = plain_lda.run(design, task)
+    trial = lda.plain(design, task)
     posteriors = np.exp(log_softmax(trial.finish(0).scores(design.x)))
     np.testing.assert_allclose(posteriors[:10], expected["resubstitution_first10"], rtol=0, atol=1e-6)
     assert (posteriors.argmax(axis=1) == task.y).sum() == expected["resubstitution_correct"]
@@ -55,7 +56,7 @@ def test_lda_posteriors_are_those_of_mass(name, sample_of, reference):
 @pytest.mark.parametrize("width", [4, 150])
 def test_lda_folds_match_a_plain_weighted_refit(problem, kind, width):
     design, task = problem(width=width, classes=3, kind=kind, weighted=True)
-    scores = plain_lda.run(design, task).scores[0]
+    scores = lda.plain(design, task).scores[0]
     for train, test in task.folds.splits():
         x, y, w = design.x[train], task.y[train], task.weights[train] / task.weights[train].mean()
         means = np.array([np.average(x[y == k], axis=0, weights=w[y == k]) for k in range(3)])
@@ -68,8 +69,8 @@ def test_lda_folds_match_a_plain_weighted_refit(problem, kind, width):
 def test_lda_is_unmoved_by_collinear_and_constant_columns(problem):
     design, task = problem()
     x = np.column_stack([design.x, design.x[:, 0] - design.x[:, 1], np.zeros(len(task.y))])
-    padded = plain_lda.run(Design(x, np.arange(6)), task)
-    np.testing.assert_allclose(padded.scores, plain_lda.run(design, task).scores, atol=1e-6)
+    padded = lda.plain(Design(x, np.arange(6)), task)
+    np.testing.assert_allclose(padded.scores, lda.plain(design, task).scores, atol=1e-6)
     outside = LinearDiscriminantAnalysis().fit(design.x, task.y).predict(design.x)
     np.testing.assert_array_equal(padded.finish(0).scores(x)[:, 0] > 0, outside)
 
@@ -160,21 +161,23 @@ def test_smo_reaches_the_optimum_from_any_start(seed, rows):
     assert (excess[beta > np.minimum(limit, 0)] > -1e-3).all()
 
 
-@pytest.mark.parametrize("learner", [plain_lda, knn, svm])
+@pytest.mark.parametrize("learner", LEARNERS, ids=["lda", "knn", "svm"])
 @pytest.mark.parametrize("kind", ["stratified", "time"])
 def test_a_folds_own_labels_do_not_reach_its_scores(problem, learner, kind):
     design, task = problem(kind=kind)
     own = task.folds.fold == 2
     flipped = replace(task, y=np.where(own, 1 - task.y, task.y))
-    before, after = (learner.run(design, each).scores[:, own] for each in (task, flipped))
-    np.testing.assert_allclose(after, before, atol=1e-2 if (learner, kind) == (svm, "stratified") else 1e-8)
+    before, after = (learner(design, each).scores[:, own] for each in (task, flipped))
+    np.testing.assert_allclose(
+        after, before, atol=1e-2 if (learner, kind) == (svm.run, "stratified") else 1e-8
+    )
 
 
-@pytest.mark.parametrize("learner", [plain_lda, knn, svm])
+@pytest.mark.parametrize("learner", LEARNERS, ids=["lda", "knn", "svm"])
 def test_a_class_that_a_fold_never_saw_scores_low(problem, learner):
     design, task = problem(rows=40)
     task = replace(task, y=np.where(np.arange(40) == 0, 2, task.y), n_classes=3)
-    scores = learner.run(design, task).scores
+    scores = learner(design, task).scores
     assert np.isfinite(scores).all()
     assert (scores[:, 0].argmax(axis=1) != 2).all()
 

@@ -53,6 +53,7 @@ def test_transform_matches_columns_by_name(pima):
         selector.transform(X.drop(columns=["mass", "age"]))
 
 
+@pytest.mark.filterwarnings("ignore:Likely leak")
 def test_a_row_number_on_sorted_rows_is_not_chosen(pima):
     X, y = pima
     X, y = X.iloc[y.argsort()].assign(row_id=np.arange(len(y))), y.sort_values()
