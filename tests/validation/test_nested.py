@@ -14,7 +14,7 @@ from steadystack.sample import Sample
 from steadystack.stack.fit import fit_stack
 from steadystack.stack.presets import make_recipe
 from steadystack.validation.baseline import fit_baseline
-from steadystack.validation.importance import background, importances, partial_dependence
+from steadystack.validation.importance import importances, partial_dependence
 from steadystack.validation.nested import outer_folds
 from steadystack.validation.refit import hold_out
 from steadystack.validation.stability import draws
@@ -123,8 +123,7 @@ def test_importance_finds_the_one_column_that_matters(columns):
 
 def test_an_effect_curve_rises_with_its_column():
     sample = drawn(200)
-    stack, values = fit_stack(sample, make_recipe()), np.array([-1, 0.75, 2.5])
-    curve = partial_dependence(stack, background(sample, 0), 0, values, 1)
+    curve = partial_dependence(held_out(sample).probes, 0, np.array([-1, 0.75, 2.5]), 1)
     assert curve[:, 1] == pytest.approx([0.1, 0.5, 0.9], abs=0.1)
 
 

@@ -136,11 +136,15 @@ def _by_fold(stack: Data) -> Data:
 
 def _effects(effects: list[Data]) -> list[Markup]:
     """On one scale of probability, so that a small effect looks small."""
-    top = min(1.02, 1.1 * max((np.max(effect["probabilities"]) for effect in effects), default=1))
-    return [_effect(effect, top) for effect in effects]
+    if not effects:
+        return []
+    every = np.concatenate([np.ravel(effect["probabilities"]) for effect in effects])
+    margin = 0.1 * every.max()
+    limits = max(0, every.min() - margin), min(1.02, every.max() + margin)
+    return [_effect(effect, limits) for effect in effects]
 
 
-def _effect(effect: Data, top: float) -> Markup:
+def _effect(effect: Data, limits: tuple[float, float]) -> Markup:
     name, values = clipped(effect["name"], 30), effect["values"]
     if isinstance(values[0], str):
         labels = [clipped(value, 20) for value in values]
@@ -148,7 +152,7 @@ def _effect(effect: Data, top: float) -> Markup:
         axes.figure.text(0.53, 0.045, f"Mean probability by {clipped(name, 21)}", ha="center")
         for line in effect["probabilities"]:
             axes.plot(line, range(len(values)), "o", markersize=5, clip_on=False)
-        axes.set(xlim=(0, top), ylim=(len(values) - 0.5, -0.5))
+        axes.set(xlim=limits, ylim=(len(values) - 0.5, -0.5))
         axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
         axes.set_yticks(range(len(values)), labels, fontsize=8)
     else:
@@ -156,7 +160,7 @@ def _effect(effect: Data, top: float) -> Markup:
         axes.set_xlabel(name, color=INK)
         for line in effect["probabilities"]:
             axes.plot(values, line, marker="o" if len(values) < 6 else "", markersize=4)
-        axes.set_ylim(0, top)
+        axes.set_ylim(limits)
         _few_ticks(axes)
         if max(map(abs, values)) > min(5_000, 20 * np.ptp(values)) or np.ptp(values) < 0.05:  # Long labels.
             axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))

@@ -33,7 +33,7 @@ def validation_data(
 ) -> Data:
     """`refits` has the rows that the bootstrap watched, and their probabilities."""
     data = _common("validation", study, model, held.stack, held.rows, subgroups, notes)
-    plan, labels, seed = held.plan, data["classes"], model.options["random_state"]
+    plan, labels = held.plan, data["classes"]
     ranked = importances(held.shuffled, study.sample)
     listed = members(model.stack, held.members)
     table = table_section(study, labels, [at for at, _ in ranked])
@@ -59,7 +59,7 @@ def validation_data(
         "comparisons": comparisons(held, listed),
         "data": table,
         "stack": stack_section(model.stack, held, listed, study.schema.names),
-        "explanation": explanation(study, model.stack, labels, table, ranked, seed, threads),
+        "explanation": explanation(study, held.probes, labels, table, ranked, threads),
         "stability": stability,
     }
     return _concluded(data, study, model)

@@ -7,15 +7,14 @@ import numpy as np
 
 from steadystack.arrays import Floats, Ints
 from steadystack.errors import SteadyError
-from steadystack.features.profile import level_totals, thinned
+from steadystack.features.profile import level_totals
 from steadystack.features.schema import Column
 from steadystack.features.study import Study
 from steadystack.notes import counted
 from steadystack.report.performance import Data, leading_classes
 from steadystack.report.table import FEWEST_ROWS, as_shown, describable, leading_count, shown_levels
-from steadystack.stack.fitted import Stack
 from steadystack.tables.roles import DATE
-from steadystack.validation.importance import background, partial_dependence
+from steadystack.validation.importance import Probe, partial_dependence
 from steadystack.validation.inference import odds_ratios
 from steadystack.validation.intervals import Estimate
 from steadystack.validation.odds import Inference
@@ -28,22 +27,21 @@ _MOST_TERMS = 48
 
 def explanation(
     study: Study,
-    stack: Stack,
+    probes: list[Probe],
     labels: list[Any],
     table: Data,
     ranked: list[tuple[int, Estimate]],
-    seed: int,
     threads: int,
 ) -> Data:
     sample, used = study.sample, study.schema.used
     classes = leading_classes(np.array(table["class_rows"]), study.target.positive)
-    effects, rows = [], background(thinned(sample), seed)
-    for at in [at for at, _ in ranked if describable(used[at]) and at in stack.columns][:_EFFECTS]:
+    effects, selected = [], {at for one in probes for at in one.stack.columns.tolist()}
+    for at in [at for at, _ in ranked if describable(used[at]) and at in selected][:_EFFECTS]:
         column, cells = used[at], sample.cells[:, at]
         values = np.array(shown_levels(column, cells)) if column.levels else _grid(cells, column.role == DATE)
         if len(values) > 1:
             shown = [column.levels[value] if column.levels else as_shown(column, value) for value in values]
-            lines = partial_dependence(stack, rows, at, values, threads).T[classes]
+            lines = partial_dependence(probes, at, values, threads).T[classes]
             effects.append({"name": column.name, "values": shown, "probabilities": lines.tolist()})
     return {
         "importance": [{"name": used[at].name, **found.to_dict()} for at, found in ranked],

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from steadystack.sample import Sample
 from steadystack.stack.fitted import Stack
 from steadystack.validation.intervals import Estimate, estimate, mean
 from steadystack.validation.metrics import losses
-from steadystack.validation.nested import shuffled_order
+from steadystack.validation.nested import Plan, shuffled_order
 
 ALL_COLUMNS_UP_TO, SCREENED_COLUMNS = 64, 16
 """On a wider table each fold shuffles only the columns that lead on its own training rows."""
@@ -88,14 +89,30 @@ def importances(folds: Sequence[Shuffled], sample: Sample) -> list[tuple[int, Es
     return sorted(found, key=lambda item: (-item[1].value, item[0]))
 
 
-def background(sample: Sample, seed: int) -> Floats:
-    """The cells of a few rows that stand for the table: evenly spaced by weight, in class order."""
-    order = shuffled_order(sample, seed)
-    order = order[np.argsort(sample.y[order], kind="stable")]
-    places = (np.arange(_BACKGROUND_ROWS) + 0.5) / _BACKGROUND_ROWS * sample.weights.sum()
-    return sample.cells[order[np.searchsorted(np.cumsum(sample.weights[order]), places)]]
+@dataclass(frozen=True)
+class Probe:
+    """A fold's stack and a few rows that it never saw. It recalls its own rows, whatever one cell says."""
+
+    stack: Stack
+    cells: Floats
 
 
-def partial_dependence(stack: Stack, cells: Floats, column: int, values: Floats, threads: int) -> Floats:
+def probed_folds(plan: Plan) -> dict[int, int]:
+    """The last folds of the first repeat, as many as are needed, and how many rows each gives."""
+    sizes = [len(split.test) for split in plan.splits if split.repeat == 0]
+    count = min(len(sizes), 10, ceil(_BACKGROUND_ROWS / np.mean(sizes)))
+    return dict.fromkeys(range(len(sizes) - count, len(sizes)), _BACKGROUND_ROWS // count)
+
+
+def probe(stack: Stack, tested: Sample, count: int, seed: int) -> Probe:
+    """Takes `count` rows evenly spaced by weight, in class order, so that they have the fold's mix."""
+    order = shuffled_order(tested, seed)
+    order = order[np.argsort(tested.y[order], kind="stable")]
+    places = (np.arange(count) + 0.5) / count * tested.weights.sum()
+    return Probe(stack, tested.cells[order[np.searchsorted(np.cumsum(tested.weights[order]), places)]])
+
+
+def partial_dependence(probes: Sequence[Probe], column: int, values: Floats, threads: int) -> Floats:
     """(values, classes) The mean probabilities with the column set to each value in every row."""
-    return np.mean(_with_swaps(stack, cells, [(column, float(value)) for value in values], threads), axis=1)
+    swaps = [(column, float(value)) for value in values]
+    return np.mean([_with_swaps(one.stack, one.cells, swaps, threads) for one in probes], axis=(0, 2))

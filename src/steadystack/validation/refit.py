@@ -15,7 +15,7 @@ from steadystack.stack.fit import fit_stack
 from steadystack.stack.fitted import Stack
 from steadystack.stack.recipe import Recipe
 from steadystack.validation.baseline import fit_baseline
-from steadystack.validation.importance import Shuffled, shuffle_columns
+from steadystack.validation.importance import Probe, Shuffled, probe, probed_folds, shuffle_columns
 from steadystack.validation.metrics import Scored
 from steadystack.validation.nested import Plan, Split, cross_validate
 from steadystack.validation.spread import Progress
@@ -34,6 +34,7 @@ class HeldOut:
     selections: Floats
     """(columns,) The share of the folds that selected each column."""
     shuffled: list[Shuffled]
+    probes: list[Probe]
     baseline_thinned: bool
     notes: tuple[Note, ...]
 
@@ -45,6 +46,7 @@ class _Fold:
     members: dict[str, Floats]
     columns: Ints
     shuffled: Shuffled | None
+    probe: Probe | None
     baseline_thinned: bool
 
 
@@ -65,7 +67,7 @@ def hold_out(
     progress: Progress | None,
 ) -> HeldOut:
     """`decide` turns probabilities into classes."""
-    job = partial(_score_fold, recipe, int(plan.repeats[0].scored.sum()), seed)
+    job = partial(_score_fold, recipe, int(plan.repeats[0].scored.sum()), probed_folds(plan), seed)
     folds = cross_validate(job, sample, plan, threads, progress)
     repeats = [
         [i for i, split in enumerate(plan.splits) if split.repeat == r] for r in range(len(plan.repeats))
@@ -94,6 +96,7 @@ def hold_out(
         np.bincount(np.concatenate([fold.columns for fold in folds]), minlength=len(sample.levels))
         / len(folds),
         [fold.shuffled for fold in folds if fold.shuffled is not None],
+        [fold.probe for fold in folds if fold.probe is not None],
         any(fold.baseline_thinned for fold in folds),
         (Note("fold-failed", text),) * bool(failed) + leaks(sample, plan),
     )
@@ -112,7 +115,13 @@ def leaks(sample: Sample, plan: Plan) -> tuple[Note, ...]:
 
 
 def _score_fold(
-    recipe: Recipe, n_scored: int, seed: int, sample: Sample, split: Split, threads: int
+    recipe: Recipe,
+    n_scored: int,
+    probed: dict[int, int],
+    seed: int,
+    sample: Sample,
+    split: Split,
+    threads: int,
 ) -> _Fold:
     stack = refit(sample, split.train, recipe, seed, threads)
     cells = sample.cells[split.test]
@@ -120,10 +129,14 @@ def _score_fold(
     members = {member.name: p for member, p in zip(stack.members, own, strict=True)}
     if not members:  # With no column to learn from, every member would predict the base rates too.
         members = {learner.name: probabilities for learner in recipe.learners}
-    baseline, shuffled = fit_baseline(sample.take(split.train), seed), None
+    baseline, shuffled, kept = fit_baseline(sample.take(split.train), seed), None, None
     if split.repeat == 0:
         leading, share = baseline.leading_columns(), len(split.test) / n_scored
         shuffled = shuffle_columns(
             stack, sample, split.test, probabilities, leading, share, seed + split.fold, threads
         )
-    return _Fold(probabilities, baseline.predict(cells), members, stack.columns, shuffled, baseline.thinned)
+        if split.fold in probed:
+            kept = probe(stack, sample.take(split.test), probed[split.fold], seed)
+    return _Fold(
+        probabilities, baseline.predict(cells), members, stack.columns, shuffled, kept, baseline.thinned
+    )
