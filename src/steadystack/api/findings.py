@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
-from steadystack.notes import Note
+from steadystack.notes import Note, worded
 from steadystack.report.page import deliver, framed
 from steadystack.stack.model import Summary
 
@@ -27,7 +27,7 @@ class Findings(ABC):
         return deliver(self._page(), path)
 
     def summary(self) -> Summary:
-        notes = [f"{'Warning' if note.warning else 'Note'}: {note}" for note in self.notes]
+        notes = worded(self.notes)
         return Summary("\n".join([*self.lines(), *[""] * bool(notes), *notes]))
 
     @abstractmethod

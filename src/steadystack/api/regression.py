@@ -14,7 +14,7 @@ from steadystack.errors import SteadyError
 from steadystack.features.schema import Schema
 from steadystack.features.study import Study, group_codes, usable_rows
 from steadystack.features.target import Target
-from steadystack.notes import Note, counted
+from steadystack.notes import Note, counted, worded
 from steadystack.report.odds_text import describe
 from steadystack.stack.model import Summary, warn_of
 from steadystack.validation.convergence import infer_by_descent
@@ -129,8 +129,7 @@ class LogisticModel:
         }
 
     def summary(self) -> Summary:
-        notes = sorted(self.notes, key=lambda note: not note.warning)
-        lines = [f"{'Warning' if note.warning else 'Note'}: {note}" for note in notes]
+        lines = worded(self.notes)
         return Summary("\n".join([*describe(self.to_dict()), *[""] * bool(lines), *lines]))
 
     def __repr__(self) -> str:

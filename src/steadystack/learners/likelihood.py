@@ -21,7 +21,6 @@ class Problem(NamedTuple):
     """(1 + width, rows) The design, transposed, under a row of ones."""
     y: Ints
     weights: Floats
-    """(rows,) A row of weight 0 takes no part."""
     offset: Floats
     """(classes - 1, rows) Added to the log-odds; (classes - 1, 0) for none."""
     penalty: Floats
@@ -142,7 +141,7 @@ def sweep(problem: Problem, active: Ints, beta: Floats, gradient: Floats, inform
         for i in range(size):
             loss = top[i] - own[i] + _log(total[i])
             deviance += 2.0 * weight[i] * loss
-            doubtful += (loss > 0.69) & (weight[i] > 0)
+            doubtful += loss > 0.69
         for a in range(free):
             for i in range(size):
                 p[a, i] /= total[i]

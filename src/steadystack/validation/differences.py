@@ -20,10 +20,9 @@ def corrected_t(values: Floats, test_share: float) -> Estimate:
         return Estimate(float(values[0]) if len(values) else nan, nan, nan, nan)
     mean, df = float(values.mean()), len(values) - 1
     error = sqrt(values.var(ddof=1) * (1 / len(values) + test_share))
-    if error > 1e-12:
-        p = float(2 * stdtr(df, -abs(mean) / error))
-    else:  # Counts of rows can tie in every fold by chance, so only their signs are evidence.
-        p = 0.5**df if abs(mean) > 1e-12 else 1.0
+    # Counts of rows can be equal in every fold by chance. Then only their signs are evidence.
+    of_signs = 0.5**df if abs(mean) > 1e-12 else 1.0
+    p = float(2 * stdtr(df, -abs(mean) / error)) if error > 1e-12 else of_signs
     half = float(stdtrit(df, 0.975)) * error
     return Estimate(mean, mean - half, mean + half, p)
 
