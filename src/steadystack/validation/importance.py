@@ -15,6 +15,7 @@ from steadystack.validation.nested import Plan, shuffled_order
 
 ALL_COLUMNS_UP_TO, SCREENED_COLUMNS = 64, 16
 """On a wider table each fold shuffles only the columns that lead on its own training rows."""
+_FEWEST_SWAPS, _PREDICTIONS = 800, 40_000
 _BLOCK_CELLS = 2_000_000
 _BACKGROUND_ROWS = 48
 
@@ -44,10 +45,11 @@ def shuffle_columns(
     its `share` of a budget of predictions that costs about as much as a few fits.
     """
     columns = leading[np.isin(leading, stack.columns)]
+    wanted = max(len(sample), _FEWEST_SWAPS)
     if len(columns) > ALL_COLUMNS_UP_TO:
-        columns = columns[:SCREENED_COLUMNS]
-    budget = share * max(min(8 * len(sample), 30_000), len(sample) // 8, 200 * len(columns))
-    each = max(1, round(budget / max(1, len(columns))))
+        columns, wanted = columns[:SCREENED_COLUMNS], len(sample)
+    affordable = max(_PREDICTIONS, len(sample) // 8) / max(1, len(columns))
+    each = max(1, round(share * min(wanted, affordable)))
     chosen = shuffled_order(sample.take(test), seed)[:each]
     times = min(4, round(each / len(chosen)))
     rows = np.tile(test[chosen], times)
