@@ -28,7 +28,7 @@ FINAL_ROWS = 40_000
 BLOCK_ROWS = 3_000
 
 _TOLERANCE = 1e-3
-_FOLD_TOLERANCE = 4e-3
+_FOLD_TOLERANCE = 2e-3
 _SMALL = 500
 """With so few rows, calls cost more than solves: folds go in batches, on one thread."""
 _FOLDS_AT_ONCE = 10
