@@ -56,12 +56,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[200, 1000])
     parser.add_argument("--trials", type=int, default=200, help="for each size, over all the populations")
+    parser.add_argument("--seed", type=int, default=1000, help="of the first trial")
     parser.add_argument("--threads", type=int, default=1)
     arguments = parser.parse_args()
     print(f"| Rows | Population | Trials | {' | '.join(HEADLINE)} |\n|{'---|' * (3 + len(HEADLINE))}")
     for rows in arguments.rows:
         results = defaultdict(list)
-        for seed in range(arguments.trials):
+        for seed in range(arguments.seed, arguments.seed + arguments.trials):
             population = list(POPULATIONS)[seed % len(POPULATIONS)]
             results[population].append(trial(population, rows, seed, arguments.threads))
         results["all"] = [one for trials in results.values() for one in trials]

@@ -128,6 +128,12 @@ def test_repeats_of_the_same_rows_narrow_no_interval():
     )
 
 
+def test_cross_validation_widens_an_interval():
+    scored = drawn(4, rows=200)
+    plain, folded = (measure(metrics.kappa, [s]) for s in (scored, replace(scored, fold=np.arange(200) % 10)))
+    assert (folded.high - folded.low) / (plain.high - plain.low) == pytest.approx(1.5**0.5)
+
+
 def test_a_perfect_score_still_has_an_interval():
     y = np.arange(40) % 2
     for statistic in (metrics.auc, metrics.accuracy):

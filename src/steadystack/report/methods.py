@@ -139,6 +139,7 @@ def _scoring(data: Data) -> list[str]:
         "The rows of a group stayed on one side of every split."
         * (bool(table["groups"]) and plan["own_folds"]),
         *common,
+        "Variances were multiplied by 1 + 100/n, and at most by 2, because the folds share training rows.",
         "For the AUC, rows were compared within their fold wherever the folds allowed it.",
         "Figures are means over the repeats, whose variance was added to that of the intervals."
         * (plan["repeats"] > 1),

@@ -83,11 +83,11 @@ def effective_size(weights: Floats, groups: Ints | None) -> float:
     return float(totals.sum() ** 2 / (totals @ totals))
 
 
-def estimate(repeats: Sequence[Statistic]) -> Estimate:
+def estimate(repeats: Sequence[Statistic], inflation: float = 1.0) -> Estimate:
     """The mean over repeats of a cross-validation, with its interval.
 
     Repeats reuse the same rows, so they never narrow the interval: its variance is that of one
-    repeat, plus the variance between repeats, which is what refitting on other rows adds.
+    repeat times `inflation`, plus the variance between repeats.
     """
     repeats = [statistic for statistic in repeats if isfinite(statistic.value)]
     if not repeats:
@@ -95,7 +95,8 @@ def estimate(repeats: Sequence[Statistic]) -> Estimate:
     values = [statistic.value for statistic in repeats]
     variances, freedoms = zip(*(statistic.variance() for statistic in repeats), strict=True)
     value, freedom = sum(values) / len(values), min(freedoms)
-    error = sqrt(sum(variances) / len(values) + (float(np.var(values, ddof=1)) if len(values) > 1 else 0))
+    between = float(np.var(values, ddof=1)) if len(values) > 1 else 0.0
+    error = sqrt(inflation * sum(variances) / len(values) + between)
     if not isfinite(error):
         return Estimate(value, nan, nan, nan)
     quantile = float(ndtri(0.975) if freedom == inf else stdtrit(freedom, 0.975))

@@ -10,6 +10,7 @@ from steadystack.arrays import Bools, Floats, Ints
 from steadystack.validation.intervals import Estimate, Statistic, effective_size, estimate, mean, undefined
 
 SMALLEST_PROBABILITY = 1e-15
+_RELATED_ROWS = 100
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,25 @@ Measure = Callable[[Scored], Statistic]
 
 
 def measure(statistic: Measure, repeats: Sequence[Scored]) -> Estimate:
-    return estimate([statistic(scored) for scored in repeats])
+    return estimate([statistic(scored) for scored in repeats], _inflation(repeats[0]))
 
 
 def paired(statistic: Measure, first: Sequence[Scored], second: Sequence[Scored]) -> Estimate:
     """First minus second, on the same rows. For `auc` this is DeLong's paired test."""
-    return estimate([statistic(one) - statistic(other) for one, other in zip(first, second, strict=True)])
+    differences = [statistic(one) - statistic(other) for one, other in zip(first, second, strict=True)]
+    return estimate(differences, _inflation(first[0]))
+
+
+def _inflation(scored: Scored) -> float:
+    """Under cross-validation each row also trains the models that score the others, so errors are related.
+
+    That adds to the variance a part that fades as 1 / rows and can at most double it.
+    `benchmarks/coverage.py` checks the constant.
+    """
+    if scored.fold is None:
+        return 1.0
+    units = len(scored.y) if scored.groups is None else np.count_nonzero(np.bincount(scored.groups))
+    return 1 + min(1.0, _RELATED_ROWS / int(units))
 
 
 def losses(y: Ints, probabilities: Floats) -> Floats:
