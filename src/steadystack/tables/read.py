@@ -118,7 +118,6 @@ def _parquet(file: Source) -> Iterator[pl.DataFrame]:
         limits.COLUMNS.check(len(names), file.name)
         for batch in scan.collect_batches(chunk_size=max(256, _BATCH_CELLS // max(1, len(names)))):
             batch.columns = names
-            batch.select(pl.col(pl.String).cast(pl.Binary).cast(pl.String))  # Fails on damaged text.
             yield batch
 
 
@@ -146,7 +145,7 @@ def _refuse_totals(text: pl.DataFrame, source: str) -> None:
 
 
 def _without_blank_rows(text: pl.DataFrame) -> pl.DataFrame:
-    blank = _blank_cells(text.to_series(0)).arg_true()
+    blank = (text.to_series(0) < "!").fill_null(True).arg_true()  # Empty, or starting with a space.
     for column in text.iter_columns():
         if blank.is_empty():
             return text

@@ -17,7 +17,7 @@ from steadystack import limits
 from steadystack.errors import SteadyError
 from steadystack.tables.names import quoted
 
-BLOCK_BYTES = 2**24
+BLOCK_BYTES = 2**23
 _MOST_PACKING = 1100  # Deflate cannot shrink anything further than this.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030")
 _SIGNATURES = {

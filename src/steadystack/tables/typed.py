@@ -15,8 +15,10 @@ from steadystack.tables.identifiers import Hint, hint_of
 from steadystack.tables.names import BLANKS, MISSING_NUMBERS
 from steadystack.tables.numbers import DecimalMark, read_numbers
 from steadystack.tables.quantities import LIKE_THE_REST, TRUTH, place, wrong_cell
+from steadystack.threads import in_threads
 
 _HEAD = 50
+_ROWS_WORTH_THREADS = 20_000
 _DECIMAL_COMMA = re.compile(r"-?(?:0,\d+|\d+,(?:\d\d?|\d{4,}))")
 _NO_NUMBER = re.compile(r"^\D*$|\d[-/:]\d|[^\W\d]{4}|[a-df-zA-DF-Z]\d")
 
@@ -29,14 +31,17 @@ def type_columns(
     literal = {name for name in columns if name == target or hint_of(name) in (Hint.SUBJECT, Hint.ID)}
     untyped = literal.union(as_text)
     numbers = _numbers([column for name, column in columns.items() if name not in untyped], mark)
-    for name, column in columns.items():
+
+    def typed(column: pl.Series) -> pl.Series:
+        name = column.name
         if name in numbers and _is_complete(column, numbers[name]):
-            columns[name] = _whole_if_bare(column, numbers[name])
-        elif name in as_text:
-            columns[name] = _stripped(column)
-        else:
-            columns[name] = (_if_unchanged if name in literal else _if_dates)(_stripped(column))
-    return pl.DataFrame(columns)
+            return _unless_codes(column, numbers[name])
+        if name in as_text:
+            return _stripped(column)
+        return (_if_unchanged if name in literal else _if_dates)(_stripped(column))
+
+    threads = pl.thread_pool_size() if text.height > _ROWS_WORTH_THREADS else 1
+    return pl.DataFrame(in_threads(typed, columns.values(), threads))
 
 
 def require_numbers(
@@ -60,15 +65,16 @@ def _numbers(columns: list[pl.Series], mark: DecimalMark, insist: bool = False) 
 
     Plain numbers cost one cast. Only the others go through the patterns for every spelling.
     """
-    if not columns:
-        return {}
-    cast = pl.DataFrame(columns).select(pl.all().cast(pl.Float64, strict=False)).to_dict()
+    columns = [column for column in columns if insist or not _is_hopeless(column)]
+    casts = [
+        pl.nth(index).cast(pl.Int64 if not insist and _starts_whole(column) else pl.Float64, strict=False)
+        for index, column in enumerate(columns)
+    ]
     numbers, plain, spelt = {}, [], []
-    for column in columns:
-        first_try = _without_nan(cast.pop(column.name))
-        if first_try.null_count() > column.null_count() and not insist and _is_hopeless(column):
-            continue
-        numbers[column.name] = first_try
+    for column, first_try in zip(columns, pl.DataFrame(columns).select(casts), strict=True):
+        if first_try.dtype == pl.Int64 and len(_odd_rows(column, first_try)):
+            first_try = column.cast(pl.Float64, strict=False)
+        numbers[column.name] = first_try = _without_nan(first_try)
         if not len(_odd_rows(column, first_try)):
             plain.append(column)
         elif mark.given != "." and (second_try := _plain_with_commas(column)) is not None:
@@ -106,11 +112,16 @@ def _prove_point(plain: list[pl.Series]) -> bool:
     return bool(pl.concat([column.head(10_000) for column in plain]).str.contains(proof).any())
 
 
+def _starts_whole(text: pl.Series) -> bool:
+    return all(cell is None or cell.lstrip("-").isdigit() for cell in text.head(4).to_list())
+
+
 def _is_hopeless(text: pl.Series) -> bool:
     """Words, dates and codes show themselves in the first cells."""
-    head = [
-        cell for cell in text.head(_HEAD).to_list() if cell and cell.strip().lower() not in MISSING_NUMBERS
-    ]
+    if not _NO_NUMBER.search(text[0] or "?"):
+        return False
+    head = text.head(_HEAD).to_list()
+    head = [cell for cell in head if cell and cell.strip().lower() not in MISSING_NUMBERS]
     return 2 * sum(_NO_NUMBER.search(cell) is not None for cell in head) > len(head)
 
 
@@ -138,17 +149,19 @@ def _stripped(text: pl.Series) -> pl.Series:
     return text.str.strip_chars().replace("", None)
 
 
-def _whole_if_bare(text: pl.Series, numbers: pl.Series) -> pl.Series:
+def _unless_codes(text: pl.Series, numbers: pl.Series) -> pl.Series:
     """Bare digits are Int64, or stay text where that would lose a leading zero or overflow."""
-    if numbers[0] is not None and not (numbers[0].is_integer() and text[0].strip(" +-").isdigit()):
-        return numbers
-    whole = text.cast(pl.Int64, strict=False)
-    if whole.null_count() != numbers.null_count():
+    if numbers.dtype != pl.Int64:
+        first = numbers[0]
+        if first is not None and not (first.is_integer() and text[0].strip(" +-").isdigit()):
+            return numbers
         text = _stripped(text)
         whole = text.cast(pl.Int64, strict=False)
-    if whole.null_count() != numbers.null_count():
-        return text if text.filter(numbers.is_not_null()).str.contains("^[0-9]{16,}$").all() else numbers
-    return _stripped(text) if text.str.contains("^0[0-9]").any() else whole
+        if whole.null_count() != numbers.null_count():
+            return text if text.filter(numbers.is_not_null()).str.contains("^[0-9]{16,}$").all() else numbers
+        numbers = whole
+    padded = text.filter(text.str.starts_with("0")).str.len_bytes() > 1
+    return _stripped(text) if padded.any() else numbers
 
 
 def _if_unchanged(text: pl.Series) -> pl.Series:
