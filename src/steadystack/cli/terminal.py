@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from steadystack.notes import Note
+from steadystack.notes import Note, worded
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -39,8 +39,8 @@ def say(message: object) -> None:
 
 
 def show_notes(notes: Iterable[Note]) -> None:
-    for note in sorted(notes, key=lambda note: not note.warning):
-        say(f"{'Warning' if note.warning else 'Note'}: {note}")
+    for line in worded(notes):
+        say(line)
 
 
 def print_json(result: dict[str, Any]) -> None:

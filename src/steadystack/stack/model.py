@@ -14,7 +14,7 @@ from steadystack.errors import SteadyError
 from steadystack.features.profile import Profile
 from steadystack.features.schema import Schema
 from steadystack.features.target import Target
-from steadystack.notes import Note, counted
+from steadystack.notes import Note, counted, worded
 from steadystack.stack.fitted import Stack
 from steadystack.threads import thread_count
 
@@ -115,8 +115,8 @@ class Model:
                     for name, value in member.settings.items()
                 )
                 lines.append(f"{member.name:<{width}}  {stack.shares[index]:6.1%}  {settings}".rstrip())
-        notes = sorted(self.notes, key=lambda note: not note.warning)
-        lines += [""] * bool(notes) + [f"{'Warning' if note.warning else 'Note'}: {note}" for note in notes]
+        if self.notes:
+            lines += ["", *worded(self.notes)]
         return Summary("\n".join(lines))
 
     def __repr__(self) -> str:

@@ -1,7 +1,7 @@
 """The records that a model file may hold, and what must be true of each.
 
-`classes`, `scores` (1 for two classes, else the classes), `members`, `columns` and `width` are fixed by the
-records above; any other dimension only has to agree within its record.
+`classes`, `scores` (1 for two classes, else the classes), `members`, `columns`, `slots` and `width` are fixed
+by the records above; any other dimension only has to agree within its record.
 """
 
 from dataclasses import fields, is_dataclass
@@ -11,10 +11,15 @@ import numpy as np
 
 from steadystack.errors import SteadyError
 from steadystack.features.views import MISSING, VALUE, VIEWS
+from steadystack.learners.additive import Additive
 from steadystack.learners.outside import Outside
 from steadystack.stack.model import Model
 from steadystack.stack.shapes import Damaged, Layout, Sizes, ascending, require, within
 from steadystack.tables.names import listed
+
+
+_VAST = 1e153
+"""Larger than any value in a true encoder, and small enough that no view can overflow to NaN."""
 
 
 def _encoder_holds(encoder: Any, sizes: Sizes) -> bool:
@@ -22,14 +27,20 @@ def _encoder_holds(encoder: Any, sizes: Sizes) -> bool:
     if not (sizes["knots"] > 0 and within(source, 0, sizes["columns"]) and within(encoder.had_missing, 0, 2)):
         return False
     rising = (knots[:, 1:] > knots[:, :-1]) | (knots[:, 1:] == np.inf)
-    is_number = encoder.levels[source] == 0
+    extremes = np.where(encoder.shows[:, None] == VALUE, encoder.bounds[source], [0, 0, 1])
+    scores = (extremes - encoder.means[:, None]) / encoder.deviations[:, None]
+    numbers = (knots[:, 0], knots[knots != np.inf], encoder.ranks, encoder.bounds, scores)
     return bool(
-        np.isfinite(knots[:, 0]).all()
-        and rising.all()
+        rising.all()
+        and all((np.abs(part) < _VAST).all() for part in numbers)
         and within(encoder.shows, MISSING, encoder.levels[source])
-        and is_number[encoder.shows == VALUE].all()
-        and (encoder.deviations > 0).all()
+        and not encoder.levels[source[encoder.shows == VALUE]].any()
     )
+
+
+def _member_holds(member: Any, sizes: Sizes) -> bool:
+    """An additive member indexes by its view, which must therefore be the slots."""
+    return member.view in (("slots",) if isinstance(member.predictor, Additive) else VIEWS)
 
 
 _SCORES = {"intercepts": "float64 (scores)"}
@@ -78,7 +89,7 @@ LAYOUTS = {
         },
         _encoder_holds,
     ),
-    "Member": Layout("stack.fitted", holds=lambda member, _: member.view in VIEWS),
+    "Member": Layout("stack.fitted", holds=_member_holds),
     "Calibration": Layout("learners.calibration", {"offsets": "float64 (scores)"}),
     "Linear": Layout("learners.linear", {"coefficients": "float64 (width, scores)", **_SCORES}),
     "Kernel": Layout(
@@ -89,6 +100,37 @@ LAYOUTS = {
             **_SCORES,
         },
         lambda kernel, _: kernel.kind in ("rbf", "laplace") and kernel.gamma >= 0,
+    ),
+    "Additive": Layout("learners.additive", {"effects": "float64 (slots, scores)"}),
+    "Whitened": Layout(
+        "learners.rbf",
+        {"projection": "float64 (width, directions)"},
+        kernel_width=lambda whitened: whitened.projection.shape[1],
+    ),
+    "Warped": Layout("learners.warped", kernel_width=lambda warped: len(warped.warp.columns)),
+    "Warp": Layout(
+        "learners.warp",
+        {
+            "columns": "int64 (kept)",
+            "lows": "float64 (kept)",
+            "steps": "float64 (kept)",
+            "heights": "float64 (kept, edges)",
+        },
+        lambda warp, sizes: (
+            ascending(warp.columns, sizes["width"]) and sizes["edges"] > 1 and (warp.steps > 0).all()
+        ),
+    ),
+    "Neighbours": Layout(
+        "learners.neighbours",
+        {
+            "points": "float32 (width, points)",
+            "labels": "int64 (points)",
+            "weights": "float64 (points)",
+            "rates": "float64 (classes)",
+        },
+        lambda near, sizes: (
+            near.bandwidth > 0 and sizes["points"] > 0 and within(near.labels, 0, sizes["classes"])
+        ),
     ),
     "Voters": Layout(
         "learners.knn",
@@ -128,6 +170,7 @@ def require_built_in(model: Model, purpose: str) -> None:
         )
 
 
+@np.errstate(all="ignore")
 def check_model(model: Model) -> None:
     """Raise `Damaged` unless every record fits its layout and its neighbours, and the model can predict."""
     stack, used = model.stack, model.schema.used
@@ -148,11 +191,10 @@ def check_model(model: Model) -> None:
         width = len(levels) if member.view == "slots" else len(stack.encoder.source)
         _check(member, sizes | {"width": width, "slots": int(stack.encoder.slots.starts[-1])})
 
-    with np.errstate(all="ignore"):
-        try:
-            total = stack.predict(np.zeros((1, len(used)))).sum()
-        except (ArithmeticError, LookupError, ValueError) as error:
-            raise Damaged("it cannot predict") from error
+    try:
+        total = stack.predict(np.zeros((1, len(used)))).sum()
+    except (ArithmeticError, LookupError, ValueError) as error:
+        raise Damaged("it cannot predict") from error
     require(abs(total - 1) < 1e-6, "its probabilities do not sum to 1")
 
 
@@ -162,6 +204,12 @@ def _check(value: Any, sizes: Sizes) -> None:
         for part in value:
             _check(part, sizes)
     elif is_dataclass(value):
-        sizes = LAYOUTS[type(value).__name__].check(value, sizes)
+        layout = LAYOUTS[type(value).__name__]
+        sizes = layout.check(value, sizes)
         for field in fields(value):
-            _check(getattr(value, field.name), sizes)
+            inner = (
+                {"width": layout.kernel_width(value)}
+                if layout.kernel_width and field.name == "kernel"
+                else {}
+            )
+            _check(getattr(value, field.name), sizes | inner)

@@ -35,21 +35,19 @@ class Layout:
     """What else must be true of it, such as that its indices are in range."""
     labels: tuple[str, ...] = ()
     """The fields that hold users' labels, which are written as JSON."""
+    kernel_width: Callable[[Any], int] | None = None
+    """How many columns it hands to its `kernel`, if it transforms the view for one."""
 
     def check(self, record: Any, known: Sizes) -> Sizes:
         """Raise `Damaged` unless the record fits. Gives `known` with the record's own dimensions added."""
         name, sizes = type(record).__name__, dict(known)
         for part, layout in self.arrays.items():
-            array, (kind, *dimensions) = getattr(record, part), re.findall(r"[\w+?|]+", layout)
+            array, (kind, *dimensions) = getattr(record, part), re.findall(r"[\w?|]+", layout)
             fault = f"{name}.{part} is not {layout}"
             require(array.dtype.name in kind.rstrip("?").split("|") and array.ndim == len(dimensions), fault)
             require(kind.endswith("?") or np.isfinite(array).all(), f"{name}.{part} is not finite")
-            for length, dimension in zip(array.shape, dimensions, strict=True):
-                size, _, more = dimension.partition("+")
-                length -= int(more or 0)
-                require(
-                    length == (int(size) if size.isdigit() else sizes.setdefault(size, length)) >= 0, fault
-                )
+            for length, size in zip(array.shape, dimensions, strict=True):
+                require(length == (int(size) if size.isdigit() else sizes.setdefault(size, length)), fault)
         require(self.holds(record, sizes), f"the fields of a {name} do not agree")
         return sizes
 

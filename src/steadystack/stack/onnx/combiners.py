@@ -22,6 +22,8 @@ def combine(combiner: Any, logs: dict[int, Tensor], n_classes: int) -> Tensor:
 @combine.register
 def _blend(combiner: Blend, logs: dict, n_classes: int) -> Tensor:
     pooled = reduce(add, (log * combiner.weights[member] for member, log in logs.items()))
+    mean = reduce(add, (log.op("Exp") * combiner.shares[member] for member, log in logs.items()))
+    pooled = pooled + mean.op("Log") * float(combiner.mixture)
     return log_softmax(as_scores(pooled, n_classes) + combiner.offsets, n_classes).op("Exp")
 
 

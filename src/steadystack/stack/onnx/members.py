@@ -7,10 +7,13 @@ import numpy as np
 
 from steadystack.arrays import Floats
 from steadystack.errors import SteadyError
-from steadystack.learners import knn
+from steadystack.learners import knn, neighbours
+from steadystack.learners.additive import Additive
 from steadystack.learners.calibration import FLOOR
 from steadystack.learners.kernel import Kernel
 from steadystack.learners.linear import Linear
+from steadystack.learners.rbf import Whitened
+from steadystack.learners.warped import Warped
 from steadystack.stack.onnx.graph import DOUBLE, INT64, Tensor
 
 
@@ -56,6 +59,53 @@ def _kernel(member: Kernel, x: Tensor) -> Tensor:
     return (distances * -float(member.gamma)).op("Exp") @ member.coefficients.astype(
         np.float64
     ) + member.intercepts
+
+
+@scores.register
+def _whitened(member: Whitened, x: Tensor) -> Tensor:
+    return scores(member.kernel, x @ member.projection)
+
+
+def _interpolated(places: Tensor, table: Floats) -> Tensor:
+    """(rows, columns, outputs) values of a (places, outputs) table, linear between whole places."""
+    below = places.to(INT64)
+    rises = np.diff(table, axis=0, append=table[-1:])
+    return below.pick(table) + (places - below.to()).new_axis(2) * below.pick(rises)
+
+
+@scores.register
+def _additive(member: Additive, x: Tensor) -> Tensor:
+    return _interpolated(x, member.effects).sum(1, keep=False)
+
+
+@scores.register
+def _warped(member: Warped, x: Tensor) -> Tensor:
+    warp, edges = member.warp, member.warp.heights.shape[1]
+    places = ((x.columns(warp.columns) - warp.lows) / warp.steps).clip(0.0, edges - 1.0)
+    warped = _interpolated(places + np.arange(len(warp.columns)) * float(edges), warp.heights.reshape(-1, 1))
+    return scores(member.kernel, warped.sum(2, keep=False))
+
+
+@scores.register
+def _neighbours(member: neighbours.Neighbours, x: Tensor) -> Tensor:
+    """Points inside the last rank's radius are all among the nearest; those on it may be any number."""
+    ballots = np.eye(len(member.rates))[member.labels] * member.weights[:, None]
+    fading = np.exp(-np.minimum(np.arange(len(ballots) + 1), neighbours.REACH) / member.bandwidth)
+    reach = min(neighbours.REACH, len(ballots))
+
+    def each(before: Tensor, through: Tensor) -> Tensor:
+        return (before.pick(fading) - through.pick(fading)) / (through - before).to()
+
+    distances = manhattan((x * float(neighbours.GRID)).op("Round"), member.points)
+    near, nearest = x.graph.ops("TopK", 2, distances, [reach], largest=0)
+    radius, others, own = near.columns([reach - 1]), near.new_axis(1), near.new_axis(2)
+    ranks = (pairs.to(INT64).sum(2, keep=False) for pairs in (others < own, others <= own))
+    inside, on_edge = near < radius, distances.op("Equal", radius)
+    votes = (inside.where(each(*ranks), 0.0).new_axis(2) * nearest.pick(ballots)).sum(1, keep=False)
+    before = inside.to(INT64).sum(1)
+    votes = votes + each(before, before + on_edge.to(INT64).sum(1)) * (on_edge.to() @ ballots)
+    shares = votes / votes.sum(1) + neighbours.SMOOTHING * member.rates / member.bandwidth
+    return as_scores(shares.op("Log"), len(member.rates))
 
 
 @scores.register
