@@ -157,7 +157,7 @@ def explicit_folds(splits: Iterable[tuple[Any, Any]], n_rows: int) -> Folds:
 
 
 def folds_from(cv: Any, sample: Sample, seed: int) -> Folds:
-    """The folds that `cv` asks for: a number, `None`, a scikit-learn splitter, a list of splits or `Folds`."""
+    """The folds that `cv` asks for: a number, `None`, a splitter, a list of splits or `Folds`."""
     if isinstance(cv, Folds):
         return cv
     if cv is None:

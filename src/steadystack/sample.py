@@ -55,7 +55,7 @@ def row_hashes(cells: Floats, places: Ints | slice = slice(None)) -> Ints:
 
     `places` hashes the columns as if they stood in those positions.
     """
-    salts = np.random.default_rng(0).integers(2**63, size=cells.shape[1], dtype=np.uint64)[places]
+    salts = np.random.default_rng(0).integers(2**63, size=(cells.shape[1],), dtype=np.uint64)[places]
     hashes = np.empty(len(cells), np.uint64)
     for rows in row_blocks(len(cells), max(1, 2**16 // max(1, cells.shape[1]))):
         block = cells[rows]

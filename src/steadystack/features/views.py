@@ -136,7 +136,7 @@ def fit_encoder(sample: Sample) -> Encoder:
     varies = summary.low < summary.high
     values = np.column_stack([numeric, np.full(len(numeric), VALUE), summary.mean, summary.deviation])
     features = [values[varies]]
-    for column in np.flatnonzero((sample.levels > 0) | (n_absent > 0)):
+    for column in np.flatnonzero((sample.levels > 0) | (n_absent > 0)).tolist():
         features.append(_indicators(column, cells[:, column], sample.levels[column], weights))
     table = np.concatenate(features)
     source, shows, means, deviations = table[np.argsort(table[:, 0], kind="stable")].T.copy()

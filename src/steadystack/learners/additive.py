@@ -60,7 +60,8 @@ def run(design: Design, task: Task) -> Trial:
         return logistic_path(Primal(hats, penalties), task, PENALTIES, Additive)
 
     def build(alpha: Floats) -> Additive:
-        return Additive(prior_times(slots, sum(hats.dense(rows).T @ alpha[rows] for rows in blocks)))
+        moments = [hats.dense(rows).T @ alpha[rows] for rows in blocks]
+        return Additive(prior_times(slots, np.sum(moments, axis=0)))
 
     blocks = hats.blocks(n_rows)
     gram = np.hstack([hats.times(prior_times(slots, hats.dense(rows).T)) for rows in blocks])

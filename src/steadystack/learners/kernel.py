@@ -31,9 +31,8 @@ class Kernel:
 
     def scores(self, x: Floats, precision: type = np.float64) -> Floats:
         """exp(-gamma * distance(x, centres)) @ coefficients + intercepts."""
-        centres, coefficients = (
-            part.astype(precision, copy=False) for part in (self.centres, self.coefficients)
-        )
+        centres: Floats = self.centres.astype(precision, copy=False)
+        coefficients: Floats = self.coefficients.astype(precision, copy=False)
         out = np.empty((len(x), len(self.intercepts)))
         for rows in row_blocks(len(x), max(64, 2**16 // max(1, len(coefficients)))):
             out[rows] = similarities(DISTANCES[self.kind](x[rows], centres), self.gamma) @ coefficients

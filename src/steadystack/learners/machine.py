@@ -5,6 +5,7 @@ that it is a ridge regression on the similarities to some landmarks (Nystrom's m
 of rows, so that no rows x rows array is made. Kernels are in single precision; sums over blocks are not.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -107,7 +108,7 @@ class Machine:
         )
 
 
-def tune(x: Floats, task: Task, kind: str, grid: dict[float, tuple[float, ...]]) -> Trial:
+def tune(x: Floats, task: Task, kind: str, grid: Mapping[float, tuple[float, ...]]) -> Trial:
     """Try a grid of bandwidths, as gamma times the mean distance, each with its penalties.
 
     On a large table a sample of the rows picks the bandwidth, and landmarks are a random, label-free sample.
@@ -121,7 +122,7 @@ def tune(x: Floats, task: Task, kind: str, grid: dict[float, tuple[float, ...]])
         chosen = max(grid)
         if part.folds.scored.any():
             pilot = tune(x[rows], part, kind, grid)
-            best = np.argmin([calibrate(scores, part)[1] for scores in pilot.scores])
+            best = int(np.argmin([calibrate(scores, part)[1] for scores in pilot.scores]))
             chosen = float(pilot.candidates[best]["sharpness"])
         grid = {chosen: grid[chosen]}
 

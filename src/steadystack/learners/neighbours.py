@@ -81,7 +81,8 @@ def run(design: Design, task: Task) -> Trial:
 
 @vectorised
 def _vote(
-    distances: Floats, own: Ints, theirs: Ints, labels: Ints, weights: Floats, fading: Floats, first: int, out: Floats
+    distances: Floats, own: Ints, theirs: Ints, labels: Ints, weights: Floats, fading: Floats, first: int,
+    out: Floats,
 ) -> None:  # fmt: skip
     near, found = np.empty(len(labels) + 1, np.float32), np.empty(len(labels) + 1, np.intp)
     far = np.float32(2**24)
@@ -115,7 +116,7 @@ def _vote(
         for j in range(len(line)):
             near[count], found[count] = line[j], j
             count += line[j] <= enough
-        last, before, through = np.float32(-1), 0, 0
+        last, before, through = np.float32(-1), np.int32(0), np.int32(0)
         for a in range(count):
             distance = near[a]
             if distance != last:

@@ -13,7 +13,7 @@ from scipy.special import expit
 
 from steadystack.arrays import Floats
 from steadystack.learners.calibration import calibrate
-from steadystack.learners.contract import Predictor, Task, Trial
+from steadystack.learners.contract import Predictor, Settings, Task, Trial
 from steadystack.learners.ridge import Fit, Ridge
 
 _MOST_STEPS = 12
@@ -49,7 +49,7 @@ def logistic_path(
             if loss > best * 0.999:
                 break
             best = loss
-    candidates = [{"penalty": penalty} for penalty in penalties[: len(scores)]]
+    candidates: list[Settings] = [{"penalty": penalty} for penalty in penalties[: len(scores)]]
     return Trial(candidates, np.stack(scores), lambda index: build(coefficients[index]))
 
 

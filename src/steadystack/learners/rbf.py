@@ -1,4 +1,4 @@
-"""Least-squares SVMs with a Gaussian kernel, on the columns as they are or with their correlations removed."""
+"""Least-squares SVMs with a Gaussian kernel, on the columns as they are or decorrelated."""
 
 from dataclasses import dataclass, replace
 

@@ -35,7 +35,8 @@ def fit_stack(
     task = Task(sample.y, sample.n_classes, sample.weights, folds, seed, threads, sample.groups)
 
     members: list[Member] = []
-    combiner, notes = None, []
+    notes: list[Note] = []
+    combiner = None
     with single_threaded_blas():
         learnable = len(classes) > 1 and folds.scored.any()
         select = SELECTORS[recipe.select] if learnable else None

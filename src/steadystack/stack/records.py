@@ -17,7 +17,6 @@ from steadystack.stack.model import Model
 from steadystack.stack.shapes import Damaged, Layout, Sizes, ascending, require, within
 from steadystack.tables.names import listed
 
-
 _VAST = 1e153
 """Larger than any value in a true encoder, and small enough that no view can overflow to NaN."""
 
