@@ -127,7 +127,7 @@ def _vote(
                 last, before, through = distance, nearer, level
             share = weights[found[a]] / (through - before)
             for k in range(len(fading)):
-                fade = fading[k, min(before, REACH)] - fading[k, min(through, REACH)]
+                fade = fading[k, min(int(before), REACH)] - fading[k, min(int(through), REACH)]
                 out[k, first + row, labels[found[a]]] += share * fade
         for k in range(len(fading)):
             votes = 1e-300
