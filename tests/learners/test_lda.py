@@ -1,0 +1,51 @@
+"""Shrunk LDA, against the textbook formula refitted and against scikit-learn."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.special import log_softmax as scipy_log_softmax
+from sklearn.covariance import EmpiricalCovariance
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+from steadystack.folds import Folds
+from steadystack.learners import lda
+from steadystack.learners.calibration import log_softmax
+
+
+def textbook(x, y, weights, shrinkage, new):
+    members = np.eye(y.max() + 1)[y] * weights[:, None]
+    means = members.T @ x / members.sum(axis=0)[:, None]
+    covariance = np.cov((x - means[y]).T, aweights=weights, ddof=0) * len(x) / (len(x) - len(means))
+    directions = np.linalg.solve(covariance + shrinkage * np.eye(x.shape[1]), means.T)
+    logits = new @ directions - np.diag(means @ directions) / 2 + np.log(members.sum(axis=0))
+    return np.maximum(scipy_log_softmax(logits, axis=1), -30)
+
+
+@pytest.mark.parametrize(("width", "classes"), [(4, 2), (4, 3), (52, 2), (70, 3)])
+def test_held_out_scores_equal_refits(problem, kind, weighted, width, classes, monkeypatch):
+    """At 52 columns the table is tall and each fold's training rows are wide."""
+    monkeypatch.setattr(Folds, "coarsened", lambda folds, count, y: folds)
+    design, task = problem(kind, weighted, width=width, classes=classes, signal=0.3)
+    x, trial = design.x, lda.shrunk(design, task)
+    for candidate, scores in zip(trial.candidates, trial.scores, strict=True):
+        for train, test in list(task.folds.splits())[-8:]:
+            if len(set(task.y[train])) == classes:
+                expected = textbook(
+                    x[train], task.y[train], task.weights[train], *candidate.values(), x[test]
+                )
+                assert_allclose(log_softmax(scores[test]), expected, atol=1e-7)
+
+
+@pytest.mark.parametrize("width", [5, 80], ids=["tall", "wide"])
+def test_the_fit_is_scikit_learns_with_the_same_ridge(problem, width):
+    design, task = problem(rows=61, width=width, classes=3, signal=0.3)
+    new, trial = np.random.default_rng(1).normal(size=(20, width)), lda.shrunk(design, task)
+
+    class Ridged(EmpiricalCovariance):
+        def fit(self, x):
+            self.covariance_ = super().fit(x).covariance_ * 61 / 58 + candidate["shrinkage"] * np.eye(width)
+
+    for index, candidate in enumerate(trial.candidates):  # noqa: B007 - `Ridged` reads it.
+        model = LinearDiscriminantAnalysis("lsqr", covariance_estimator=Ridged()).fit(design.x, task.y)
+        ours = np.exp(log_softmax(trial.finish(index).scores(new)))
+        assert_allclose(ours, model.predict_proba(new), atol=1e-8)

@@ -1,0 +1,68 @@
+"""Distances and the fading vote, against sorting every distance and against scikit-learn."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.metrics import pairwise_distances
+from sklearn.neighbors import KNeighborsClassifier
+
+from steadystack.features.views import Design
+from steadystack.learners import neighbours
+from steadystack.learners.calibration import as_scores
+from steadystack.learners.distances import by_column, manhattan, squared
+from steadystack.learners.neighbours import GRID, REACH, SMOOTHING
+
+
+@pytest.mark.parametrize(("precision", "tolerance"), [(np.float64, 1e-12), (np.float32, 1e-5)])
+@pytest.mark.parametrize("width", [1, 4, 7, 301])
+@pytest.mark.parametrize(("distance", "metric"), [(manhattan, "manhattan"), (squared, "sqeuclidean")])
+def test_distances_are_scikit_learns(distance, metric, width, precision, tolerance):
+    x, centres = np.split(np.random.default_rng(0).normal(size=(309, width)), [9])
+    ours, expected = distance(x, by_column(centres, precision)), pairwise_distances(x, centres, metric=metric)
+    assert ours.dtype == precision
+    assert_allclose(ours, expected, atol=tolerance * expected.mean())
+
+
+def test_a_manhattan_distance_is_the_same_in_any_batch():
+    x = np.random.default_rng(0).normal(size=(300, 11))
+    whole = manhattan(x, by_column(x, np.float32))
+    assert_array_equal(manhattan(x[7:8], by_column(x[3:290], np.float32)), whole[7:8, 3:290])
+
+
+def sorted_votes(x, task, train, test, bandwidth):
+    grid = np.rint(x * GRID)
+    distances = np.abs(grid[test, None] - grid[train]).sum(axis=2)
+    first = (distances[:, None] < distances[:, :, None]).sum(axis=2)
+    stop = (distances[:, None] <= distances[:, :, None]).sum(axis=2)
+    fade = np.exp(-np.minimum(first, REACH) / bandwidth) - np.exp(-np.minimum(stop, REACH) / bandwidth)
+    votes = (fade / (stop - first) * task.weights[train]) @ np.eye(task.n_classes)[task.y[train]]
+    return votes / votes.sum(axis=1, keepdims=True)
+
+
+@pytest.mark.parametrize("step", [1e-6, 2.0], ids=["few ties", "many ties"])
+def test_held_out_votes_equal_a_full_sort(problem, refits, kind, weighted, step):
+    """The smoothing uses the class shares of all rows, unless a fold has its own training rows."""
+    design, task = problem(kind, weighted, rows=110, width=3, classes=3)
+    x = np.round(design.x / step) * step
+    trial = neighbours.run(Design(x, design.source), task)
+    for candidate, scores in zip(trial.candidates, trial.scores, strict=True):
+
+        def predict(train, test, bandwidth=candidate["bandwidth"]):
+            counted = slice(None) if task.folds.trains is None else train
+            totals = np.bincount(task.y[counted], task.weights[counted], 3) + 0.5
+            smoothing = SMOOTHING * totals / totals.sum() / bandwidth
+            return np.log(sorted_votes(x, task, train, test, bandwidth) + smoothing)
+
+        assert_allclose(scores, refits(task, predict), atol=1e-9)
+
+
+def test_without_ties_the_member_is_scikit_learns_with_fading_weights(problem):
+    task = problem(rows=150)[1]
+    x = np.random.default_rng(0).integers(2**21, size=(160, 3)) / GRID
+    trial = neighbours.run(Design(x[:150], np.arange(3)), task)
+    for index, candidate in enumerate(trial.candidates):
+        bandwidth, member = candidate["bandwidth"], trial.finish(index)
+        fade = np.tile(np.exp(-np.arange(REACH) / bandwidth), (10, 1))
+        model = KNeighborsClassifier(REACH, weights=lambda distances, fade=fade: fade, p=1)
+        votes = model.fit(x[:150], task.y).predict_proba(x[150:])
+        assert_allclose(member.scores(x[150:]), as_scores(np.log(votes + SMOOTHING / 2 / bandwidth)))
