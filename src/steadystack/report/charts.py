@@ -7,8 +7,8 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from steadystack.report import Data
 from steadystack.report.fold_charts import box_plot, scatter_matrix
-from steadystack.report.performance import Data
 from steadystack.report.style import COLOURS, INK, MUTED, chart_style, clipped, new_axes, svg
 
 _GUIDE: dict[str, Any] = {"color": MUTED, "linewidth": 0.9, "linestyle": (0, (4, 3)), "zorder": 1.8}

@@ -1,16 +1,14 @@
 """A comparison of classifiers as data: figures, tests, the paper's exhibits and ranks."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from steadystack.features.study import Study
+from steadystack.report import Data
 from steadystack.validation.contest import MEASURES, Contest, Round
 from steadystack.validation.differences import corrected_t, holm, mean_ranks
 from steadystack.validation.intervals import finite
-
-Data = dict[str, Any]
 
 _RANGES = {"accuracy": (0, 1), "kappa": (-1, 1), "auc": (0, 1), "log_loss": (0, np.inf)}
 

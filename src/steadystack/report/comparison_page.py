@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from steadystack.report import comparison_text
-from steadystack.report.comparison import Data
+from steadystack.report import Data, comparison_text
 from steadystack.report.fold_charts import box_plot, scatter_matrix
 from steadystack.report.page import render
 from steadystack.report.style import chart_style, svg

@@ -1,16 +1,13 @@
 """A comparison in words and plain tables, from its data alone."""
 
 from steadystack.notes import counted
-from steadystack.report.comparison import Data
+from steadystack.report import Data
+from steadystack.report.measures import MEASURES
 from steadystack.report.numbers import fixed, p_value, significant, write
 from steadystack.report.text import aligned
+from steadystack.validation import contest
 
-SHOWN = {
-    "accuracy": ("Accuracy", "percent"),
-    "kappa": ("Kappa", "fixed"),
-    "auc": ("AUC", "fixed"),
-    "log_loss": ("Log-loss", "fixed"),
-}
+SHOWN = {name: MEASURES[name] for name in contest.MEASURES}
 LEVEL = 0.05
 
 
@@ -19,7 +16,7 @@ def describe(data: Data) -> list[str]:
     for table in data["tables"]:
         lines += [*describe_table(table), ""]
     if data["mean_ranks"]:
-        rows = [[f"Mean rank over {len(data['tables'])} tables", *(title for title, _ in SHOWN.values())]]
+        rows = [[f"Mean rank over {len(data['tables'])} tables", *(shown.title for shown in SHOWN.values())]]
         rows += [[title, *(fixed(own[measure], 2) for measure in SHOWN)] for title, own in ranked(data)]
         lines += [*aligned(rows), ""]
     return lines[:-1]
@@ -28,9 +25,9 @@ def describe(data: Data) -> list[str]:
 def describe_table(table: Data) -> list[str]:
     """Best log-loss first, with the tests against the first reference."""
     reference, tests = next(iter(table["tests"].items()), (None, {}))
-    rows = [["", *(title for title, _ in SHOWN.values()), "Fit (s)", "p accuracy", "p log-loss"]]
+    rows = [["", *(shown.title for shown in SHOWN.values()), "Fit (s)", "p accuracy", "p log-loss"]]
     for one in by_loss(table):
-        figures = [write(one["metrics"][measure]["value"], form) for measure, (_, form) in SHOWN.items()]
+        figures = [write(one["metrics"][measure]["value"], shown.form) for measure, shown in SHOWN.items()]
         test = tests.get(one["name"])
         p = [p_value(test[measure]["p_holm"]) if test else "" for measure in ("accuracy", "log_loss")]
         rows.append([one["title"], *figures, significant(one["fit_seconds"], 2), *p])
@@ -68,10 +65,11 @@ def verdicts(table: Data) -> list[str]:
     sentences = []
     for reference, tests in table["tests"].items():
         parts = []
-        for measure, word in (("accuracy", "Accuracy"), ("log_loss", "Log-loss")):
+        for measure in ("accuracy", "log_loss"):
             found = [outcome(test[measure], measure) for test in tests.values()]
             ways = [f"{way} than {found.count(way)}" for way in ("better", "worse") if way in found]
-            parts.append(f"{word}: {'clearly ' + ' and '.join(ways) if ways else 'no clear difference'}.")
+            difference = f"clearly {' and '.join(ways)}" if ways else "no clear difference"
+            parts.append(f"{SHOWN[measure].title}: {difference}.")
         if tests:
             others = counted(len(tests), "other")
             sentences.append(f"{titles(table)[reference]} against {others}. {' '.join(parts)}")

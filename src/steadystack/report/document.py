@@ -8,12 +8,15 @@ import numpy as np
 from steadystack.arrays import Floats, Ints
 from steadystack.features.study import Study
 from steadystack.notes import Note
-from steadystack.report.explanation import explanation, stability_section
+from steadystack.report import Data
+from steadystack.report.explanation import explanation
 from steadystack.report.members import BASELINE, comparisons, members, stack_section
 from steadystack.report.methods import methods
-from steadystack.report.performance import Data, all_measures, figures, performance
+from steadystack.report.performance import all_measures, figures, performance
+from steadystack.report.shift import shift_section
+from steadystack.report.stability import stability_section
 from steadystack.report.subgroups import Subgroups
-from steadystack.report.table import shift_section, table_section
+from steadystack.report.table import table_section
 from steadystack.report.verdict import verdict
 from steadystack.stack.model import Model
 from steadystack.validation.importance import importances

@@ -1,17 +1,17 @@
-"""Why the model predicts as it does, and how steadily, as data."""
+"""Why the model predicts as it does, as data."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from steadystack.arrays import Floats, Ints
+from steadystack.arrays import Floats
 from steadystack.errors import SteadyError
 from steadystack.features.profile import level_totals
 from steadystack.features.schema import Column
 from steadystack.features.study import Study
 from steadystack.notes import counted
-from steadystack.report.performance import Data, leading_classes
+from steadystack.report import Data
+from steadystack.report.performance import leading_classes
 from steadystack.report.table import FEWEST_ROWS, as_shown, describable, leading_count, shown_levels
 from steadystack.tables.roles import DATE
 from steadystack.validation.importance import Probe, partial_dependence
@@ -91,7 +91,7 @@ def _odds_ratios(study: Study, table: Data, ranked: list[int]) -> Data:
         "rows": fit.rows,
         "method": fit.method,
         "errors": fit.errors,
-        "baseline": fit.classes.tolist()[fit.order[0]],
+        "baseline": fit.baseline,
         "complete": len(terms) >= len(fit.terms) - equations,
         "terms": terms,
         "notes": notes,
@@ -115,29 +115,3 @@ def _terms(fit: Inference, column: Column, cells: Floats) -> list[Data]:
         for term in fit.terms
         if term.column == column.name and term.level in shown
     ]
-
-
-def stability_section(
-    own: Floats, refits: Floats, decide: Callable[[Floats], Ints], positive: int | None
-) -> Data:
-    """From the model's (rows, classes) probabilities and the (refits, rows, classes) of its refits."""
-    rows = np.arange(len(own))
-    watched = np.full(len(own), positive) if own.shape[1] == 2 else own.argmax(axis=1)
-    first, again = own[rows, watched], refits[:, rows, watched]
-    moves = again - first
-    by_row = np.abs(moves).mean(axis=0)
-    bands = []
-    for band in np.array_split(np.argsort(first), int(np.clip(len(own) // 20, 1, 20))):
-        centre = float(first[band].mean())
-        reach = np.clip(centre + np.quantile(moves[:, band], [0.025, 0.25, 0.75, 0.975]), 0, 1).tolist()
-        names = ("low", "lower_quartile", "upper_quartile", "high")
-        bands.append({"predicted": centre, **dict(zip(names, reach, strict=True))})
-    return {
-        "refits": len(refits),
-        "rows": len(own),
-        "mean_move": float(by_row.mean()),
-        "high_move": float(np.quantile(by_row, 0.95)),
-        "median_width": float(np.median(np.ptp(np.quantile(again, [0.025, 0.975], axis=0), axis=0))),
-        "labels_changed": float(np.mean([decide(refit) != decide(own) for refit in refits])),
-        "bands": bands,
-    }

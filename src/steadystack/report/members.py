@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from steadystack.report.performance import Data, figures
+from steadystack.report import Data
+from steadystack.report.performance import figures
 from steadystack.stack.fitted import Stack
 from steadystack.validation import metrics
 from steadystack.validation.intervals import finite

@@ -1,12 +1,9 @@
 """A plain logistic model as lines of text, from its data alone."""
 
-from typing import Any
-
 from steadystack.notes import counted
+from steadystack.report import Data
 from steadystack.report.numbers import fixed, p_value, significant, with_span
 from steadystack.report.text import aligned
-
-Data = dict[str, Any]
 
 _METHODS = {"Firth": "Firth's penalised likelihood"}
 

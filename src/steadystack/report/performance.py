@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 
 from steadystack.arrays import Ints
+from steadystack.report import Data
 from steadystack.validation import metrics, reliability
 from steadystack.validation.curves import Ranking, average_precision
 from steadystack.validation.metrics import HEADLINE, RATES, Measure, Scored, measure, rate
-
-Data = dict[str, Any]
 
 CHARTED_CLASSES = 8
 

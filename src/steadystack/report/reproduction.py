@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from steadystack.report.comparison import Data
+from steadystack.report import Data
 from steadystack.report.comparison_text import describe_table, outcome, titles
 from steadystack.report.numbers import fixed, p_value, percent, significant
 from steadystack.report.text import aligned

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from steadystack.report import reproduction
-from steadystack.report.comparison import Data
+from steadystack.report import Data, reproduction
 from steadystack.report.comparison_page import comparison_page
 from steadystack.report.logistic_charts import loss_plot, sigmoid_plot
 from steadystack.report.page import render

@@ -10,8 +10,9 @@ from steadystack.arrays import Floats, Ints
 from steadystack.errors import SteadyError
 from steadystack.features.schema import POOLED
 from steadystack.features.study import Study, named_cells
+from steadystack.report import Data
 from steadystack.report.numbers import significant
-from steadystack.report.performance import Data, all_measures, figures
+from steadystack.report.performance import all_measures, figures
 from steadystack.report.table import FEWEST_ROWS
 from steadystack.tables.columns import Coded, as_coded, is_numeric
 from steadystack.tables.names import quoted, spelling

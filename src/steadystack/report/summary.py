@@ -1,34 +1,12 @@
 """The few lines of a result that are read first, as plain text."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from steadystack.notes import Note, counted, worded
+from steadystack.report import Data
+from steadystack.report.measures import MEASURES
 from steadystack.report.numbers import percent, span, write
-from steadystack.report.performance import Data
 from steadystack.report.text import aligned
-
-
-@dataclass(frozen=True)
-class Shown:
-    title: str
-    form: str = "fixed"
-    digits: int | None = None
-
-
-MEASURES = {
-    "auc": Shown("AUC"),
-    "accuracy": Shown("Accuracy", "percent"),
-    "log_loss": Shown("Log-loss"),
-    "brier": Shown("Brier score"),
-    "sensitivity": Shown("Sensitivity", "percent"),
-    "specificity": Shown("Specificity", "percent"),
-    "ppv": Shown("PPV", "percent"),
-    "npv": Shown("NPV", "percent"),
-    "calibration_intercept": Shown("Calibration intercept", digits=2),
-    "calibration_slope": Shown("Calibration slope", digits=2),
-    "observed_expected": Shown("Observed / expected", digits=2),
-}
 
 
 def opening(data: Data) -> list[str]:

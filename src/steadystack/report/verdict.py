@@ -3,8 +3,8 @@
 from statistics import NormalDist
 
 from steadystack.notes import counted
+from steadystack.report import Data
 from steadystack.report.numbers import fixed, p_value, percent, span, with_span
-from steadystack.report.performance import Data
 
 _GRADES = ((0.9, "very well"), (0.8, "well"), (0.7, "moderately well"), (0.0, "only weakly"))
 _SLIGHT = 0.1

@@ -3,10 +3,9 @@
 from math import nan, sqrt
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
 
 from steadystack.arrays import Floats
-from steadystack.validation.intervals import Estimate
+from steadystack.validation.intervals import Estimate, critical, two_sided
 
 
 def corrected_t(values: Floats, test_share: float) -> Estimate:
@@ -22,8 +21,8 @@ def corrected_t(values: Floats, test_share: float) -> Estimate:
     error = sqrt(values.var(ddof=1) * (1 / len(values) + test_share))
     # Counts of rows can be equal in every fold by chance. Then only their signs are evidence.
     of_signs = 0.5**df if abs(mean) > 1e-12 else 1.0
-    p = float(2 * stdtr(df, -abs(mean) / error)) if error > 1e-12 else of_signs
-    half = float(stdtrit(df, 0.975)) * error
+    p = float(two_sided(mean / error, df)) if error > 1e-12 else of_signs
+    half = critical(df) * error
     return Estimate(mean, mean - half, mean + half, p)
 
 

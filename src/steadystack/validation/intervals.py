@@ -99,10 +99,19 @@ def estimate(repeats: Sequence[Statistic], inflation: float = 1.0) -> Estimate:
     error = sqrt(inflation * sum(variances) / len(values) + between)
     if not isfinite(error):
         return Estimate(value, nan, nan, nan)
-    quantile = float(ndtri(0.975) if freedom == inf else stdtrit(freedom, 0.975))
-    ratio = -abs(value) / error if error > 0 else -inf if value else 0.0
-    p = 2 * float(ndtr(ratio) if freedom == inf else stdtr(freedom, ratio))
-    return Estimate(value, *_bounds(value, error, quantile, repeats[0]), p)
+    ratio = value / error if error > 0 else inf if value else 0.0
+    low, high = _bounds(value, error, critical(freedom), repeats[0])
+    return Estimate(value, low, high, float(two_sided(ratio, freedom)))
+
+
+def critical(freedom: float) -> float:
+    """The standard errors on each side of a 95% interval, by Student's t."""
+    return float(ndtri(0.975) if freedom == inf else stdtrit(freedom, 0.975))
+
+
+def two_sided(ratio: Floats | float, freedom: float) -> Floats:
+    """The p-value of an estimate that is `ratio` times its standard error."""
+    return 2 * (ndtr(-np.abs(ratio)) if freedom == inf else stdtr(freedom, -np.abs(ratio)))
 
 
 def _bounds(value: float, error: float, quantile: float, like: Statistic) -> tuple[float, float]:

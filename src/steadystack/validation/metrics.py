@@ -1,7 +1,7 @@
 """How good predictions are. Each measure gives a `Statistic`, so each has an interval and a paired test."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import sqrt
 
 import numpy as np
@@ -177,9 +177,8 @@ def rate(name: str, scored: Scored, index: int, threshold: float | None = None) 
 
 def within_fold(scored: Scored) -> list[Scored]:
     """Each fold's rows alone."""
-    if scored.fold is None:
-        return [scored]
-    return [replace(scored.take(scored.fold == fold), groups=None) for fold in np.unique(scored.fold)]
+    assert scored.fold is not None
+    return [scored.take(scored.fold == fold) for fold in np.unique(scored.fold)]
 
 
 HEADLINE: dict[str, Measure] = {"auc": auc, "accuracy": accuracy, "log_loss": log_loss, "brier": brier}

@@ -6,11 +6,10 @@ from math import inf
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from steadystack.arrays import Floats, Ints
 from steadystack.notes import Note
-from steadystack.validation.intervals import finite
+from steadystack.validation.intervals import critical, finite, two_sided
 from steadystack.validation.terms import NUMBER, Layout
 
 INTERCEPT = "(Intercept)"
@@ -109,9 +108,8 @@ class Inference:
             levels = (None, None) if code == NUMBER else (column.levels[code], column.levels[first])
             labels.append((name, column.name, *levels))
         with np.errstate(all="ignore"):
-            z, normal = beta / error, self.error_df == inf
-            p = 2 * (ndtr(-np.abs(z)) if normal else stdtr(self.error_df, -np.abs(z)))
-            half = error * (ndtri(0.975) if normal else stdtrit(self.error_df, 0.975))
+            z = beta / error
+            p, half = two_sided(z, self.error_df), error * critical(self.error_df)
             ends = (beta - half, beta + half)
             figures = np.stack([beta, error, z, p, *ends, np.exp(beta), *np.exp(ends)], axis=2)
         return tuple(
