@@ -81,6 +81,8 @@ def test_copies_are_judged_on_the_predictors_alone(cli, rng):
 def test_rows_that_agree_by_chance_are_not_grouped(rng):
     for rows in (12, 40, 3000):
         assert prepare(rng.choice(["yes", "no"], (rows, 3)), np.arange(rows) % 2).sample.groups is None
+    sex_and_age = np.column_stack([rng.integers(2, size=200), rng.integers(20, 80, 200)])
+    assert prepare(sex_and_age, np.arange(200) % 2).sample.groups is None
     defaults = np.vstack([np.zeros((3000, 20)), rng.normal(size=(6000, 20))])
     assert prepare(defaults, np.arange(9000) % 2).sample.groups is None
 
