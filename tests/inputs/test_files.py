@@ -3,6 +3,7 @@
 import csv
 import datetime
 import io
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -97,6 +98,26 @@ def test_gb18030_is_found_and_an_encoding_can_be_given(cli, clinic):
     assert "--encoding" in cli.refusal("train", "saved.csv", "--target", "y", "--encoding", "utf-8")
 
 
+@pytest.mark.parametrize(
+    "encoding, levels",
+    [
+        ("gb18030", "男女"),
+        ("gb18030", "是否"),
+        ("gb18030", ["良性", "恶性"]),
+        ("cp1252", ["Größe", *["a"] * 79]),
+    ],
+)
+def test_a_word_or_two_shows_the_encoding(cli, clinic, encoding, levels):
+    table = clinic.with_columns(ward=np.resize(list(levels), 80))
+    assert read_table(save(table, encoding=encoding)).equals(table)
+
+
+def test_files_joined_end_to_end_lose_their_second_header(cli, clinic):
+    assert read_table(save(clinic[:50], below=clinic[50:].write_csv())).equals(clinic)
+    baskets = pl.DataFrame({"milk": ["milk", "milk", None], "tea": ["tea", None, "tea"]})
+    assert read_table(save(baskets), columns=baskets.columns).equals(baskets)
+
+
 def test_a_mark_that_could_be_either_is_asked_about(cli):
     Path("t.csv").write_text("cost;y\n1,200;a\n3,400;b\n")
     assert "--decimal" in cli.refusal("train", "t.csv", "--target", "y")
@@ -165,7 +186,8 @@ def test_a_row_of_totals_is_refused(cli, clinic):
 @pytest.mark.parametrize(
     "spelling",
     ["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d %b %Y", "%B %d, %Y", "%d%b%Y", "%Y%m%d"]
-    + ["%Y-%m-%dT%H:%M:%SZ", "%m/%d/%Y %I:%M %p", "%Y年%m月%d日"],
+    + ["%Y-%m-%dT%H:%M:%SZ", "%m/%d/%Y %I:%M %p", "%Y年%m月%d日", "%Y%m%dT%H%M%S"]
+    + ["%a %b %d %H:%M:%S CET %Y", "%Y-%m-%d %H:%M:%S PST"],
 )
 def test_dates_are_left_out_and_give_the_time_order(cli, clinic, rng, spelling):
     days = rng.integers(19_000, 19_900, len(clinic))
@@ -194,7 +216,10 @@ def test_a_file_that_is_no_table_gets_one_line(cli, clinic, command):
     clinic.write_csv("clinic.csv")
     Path("empty.csv").touch()
     Path("picture.csv").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(range(256)))
+    with zipfile.ZipFile("clinic.zip", "w") as archive:
+        archive.write("clinic.csv")
     for file, target, cause in [
+        ("clinic.zip", "y", "a zip archive"),
         ("headless.csv", "y", "no header row"),
         ("headless.csv", clinic["y"][0], "no header row"),
         ("empty.csv", "y", "is empty"),

@@ -42,7 +42,14 @@ def test_oversized_files_are_refused_under_a_cap(tmp_path, monkeypatch):
     with zipfile.ZipFile("bomb.xlsx", "w") as archive:
         archive.writestr("xl/sharedStrings.xml", "")
         archive.getinfo("xl/sharedStrings.xml").file_size = 2**31 - 2
+    with zipfile.ZipFile("repeats.ods", "w") as archive:
+        archive.writestr(
+            "content.xml",
+            '<table:table-row table:number-rows-repeated="1000000">'
+            '<table:table-cell office:value="1" table:number-columns-repeated="90"/></table:table-row>',
+        )
     expected = {
+        "repeats.ods": limits.SHEET_CELLS,
         "wide.csv": limits.COLUMNS,
         "line.csv.gz": limits.LINE_BYTES,
         "bomb.csv.gz": limits.GZIP_BYTES,

@@ -31,6 +31,7 @@ def study_with(name, values, **options):
         ("v", [f"{row * 7919 % 1000:05}" for row in ROWS], "identifier"),
         ("v", rng.choice(10**5, 200, replace=False), "numeric"),
         ("income", np.cumsum(rng.integers(1, 99, 200)), "numeric"),
+        ("amount", [f"{row * 7919 % 1000:05}" for row in ROWS], "numeric"),
         ("loan", rng.choice(10**5, 200, replace=False), "numeric"),
         ("family", rng.integers(1, 9, 200), "numeric"),
         ("PT", rng.integers(9, 40, 200), "numeric"),
@@ -72,6 +73,11 @@ def test_a_dropped_identifier_still_groups_and_passes_through_but_is_not_stored(
 def test_many_cells_below_a_detection_limit_are_no_category():
     with pytest.raises(SteadyError, match="'<0.5'"):
         study_with("crp", ["<0.5" if row % 3 else str(row / 10) for row in ROWS])
+
+
+def test_numbers_with_both_decimal_marks_are_no_identifier():
+    with pytest.raises(SteadyError, match="not a number like the rest"):
+        study_with("v", [f"{row}{'.,'[row % 2]}25" for row in ROWS])
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ def save(model: Model, path: Path) -> None:
 
 def load(path: str | PathLike[str]) -> Model:
     """The fitted model in a file that `train` or `save` wrote."""
-    path = Path(path)
+    path = Path(path).expanduser()
     try:
         content = path.open("rb")
     except OSError as error:

@@ -30,8 +30,9 @@ _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
 _NAME = r"(?P<name>[^\W\d]{3,10})\.?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _CLOCK = (
-    r"(?:(?:t|,? |:| at )(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))? ?(?P<half>[ap])?"
-    r"(?:(?<=[ap])\.?m\.?)? ?(?:z|utc|gmt)?(?:(?P<sign>[+-])(?P<zone>\d\d):?(?P<zone_minute>\d\d)?)?)?"
+    r"(?:(?:t|(?:,? |:| at )(?=\d\d?:))(?P<hour>\d\d?):?(?P<minute>\d\d)(?::?(?P<second>\d\d(?:[.,]\d+)?))?"
+    r" ?(?:(?P<half>[ap])(?:\.?m\.?)?)? ?(?:z|utc|[a-z]{2,3}t)?"
+    r"(?:(?P<sign>[+-])(?P<zone>\d\d):?(?P<zone_minute>\d\d)?)?)?"
 )
 _SPELLINGS = [
     re.compile(_WEEKDAY + date + _CLOCK, re.ASCII if "name" not in date else 0)
@@ -48,7 +49,7 @@ _SPELLINGS = [
         rf"{_NAME}[-/ ]{_YEAR}",
         r"(?P<year>(?:19|20)\d\d)[- ]?q(?P<quarter>[1-4])",
     )
-]
+] + [re.compile(rf"{_WEEKDAY}{_NAME} +{_DAY}{_CLOCK} (?P<year>\d{{4}})")]  # As Unix and Java write it.
 _EPOCH = datetime.date(1970, 1, 1).toordinal()
 SERIAL_EPOCH = 25_569  # What a spreadsheet calls 1970-01-01.
 _LAST_SHORT_YEAR = 49  # A two-digit year is from 1950 to 2049.

@@ -15,6 +15,8 @@ BLANKS = frozenset(
 """Keys that mean a missing cell in any column."""
 MISSING_NUMBERS = BLANKS | {"na", "none"}
 """Keys that mean a missing number or date. In a text column the last two may be real levels."""
+UNNAMED = "Unnamed: "
+"""With its position, the name of a column that has none."""
 
 _INVISIBLE = re.compile("[\u200b\u2060\ufeff]")
 _PLAIN = str.maketrans("\u2212\u2013\u2014\u2018\u2019\u201c\u201d", "---''\"\"") | {
@@ -101,7 +103,7 @@ def find_column(name: str, names: Sequence[str]) -> str:
 
 def distinct_names(header: Iterable[Any]) -> list[str]:
     """Tidy column names. A blank or repeated one is named as pandas would name it."""
-    names = [spelling(name) or f"Unnamed: {position}" for position, name in enumerate(header)]
+    names = [spelling(name) or f"{UNNAMED}{position}" for position, name in enumerate(header)]
     # polars takes `*` and `^...$` for patterns. A trailing space disarms them, and matching ignores it.
     names = [name + " " if name == "*" or (name[0], name[-1]) == ("^", "$") else name for name in names]
     taken = set(names)

@@ -13,7 +13,7 @@ from steadystack.tables.arff import read_arff
 from steadystack.tables.delimited import read_delimited
 from steadystack.tables.header import Wanted
 from steadystack.tables.labelled import PROGRAMS, read_labelled
-from steadystack.tables.names import distinct_names, find_column, key, positions, quoted
+from steadystack.tables.names import UNNAMED, distinct_names, find_column, key, positions, quoted
 from steadystack.tables.numbers import DecimalMark
 from steadystack.tables.source import Source, opened
 from steadystack.tables.typed import require_numbers, type_columns
@@ -55,9 +55,7 @@ def read_table(
         target = find_column(target, frame.columns)
     if contents.mark is None:
         return frame
-    frame = frame.drop(
-        name for name in frame.columns if name.startswith("Unnamed: ") and _is_empty(frame[name])
-    )
+    frame = frame.drop(name for name in frame.columns if name.startswith(UNNAMED) and _is_empty(frame[name]))
     nominal = [name for name in contents.nominal if name != target]
     frame = type_columns(frame, contents.mark, [*_present(as_text, frame), *nominal], target)
     return frame.cast(dict.fromkeys(nominal, pl.Categorical)) if nominal else frame
@@ -122,11 +120,11 @@ def _parquet(file: Source) -> Iterator[pl.DataFrame]:
 
 
 def _with_rows(contents: _Contents, source: str) -> Iterator[pl.DataFrame]:
-    """The batches without their blank rows. Each waits for the next, so that the last can be checked."""
+    """The batches' rows of data. Each batch waits for the next, so that the last can be checked."""
     last = None
     for batch in contents.batches:
         if contents.mark is not None:
-            batch = _without_blank_rows(batch)
+            batch = _without_headers(_without_blank_rows(batch))
         if batch.height:
             if last is not None:
                 yield last
@@ -151,6 +149,20 @@ def _without_blank_rows(text: pl.DataFrame) -> pl.DataFrame:
             return text
         blank = blank.filter(_blank_cells(column.gather(blank)))
     return text.filter(~pl.int_range(pl.len()).is_in(blank.implode()))
+
+
+def _without_headers(text: pl.DataFrame) -> pl.DataFrame:
+    """Files joined end to end repeat their header. A name that also stands in other rows is a level."""
+    named = (column for column in text.iter_columns() if not column.name.startswith(UNNAMED))
+    first = next(named, None)
+    if first is None or not (again := (first == first.name).fill_null(False)).any():
+        return text
+    copies = text.filter(again).unique()
+    if text.width == 1 or any(
+        distinct_names(cell or "" for cell in row) != text.columns for row in copies.iter_rows()
+    ):
+        return text
+    return text.filter(~again)
 
 
 def _blank_cells(text: pl.Series) -> pl.Series:

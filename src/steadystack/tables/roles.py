@@ -22,7 +22,10 @@ CONSTANT = "constant"
 _DIGIT = re.compile(r"\d|inf")
 _NUMBER_LIKE = re.compile(r"[^\d<>=]{0,5}[\d.,'\s]+(e[+-]?\d+)?\D{0,12}|.?inf.*")
 _PADDED = re.compile(r"0\d+")
-_QUALIFIED = re.compile(r"[<>≤≥~=]+ ?-?[\d.,]+|-?[\d.,]+( [^\d\s]\S*|[kmµμ]?[glm]|cm|mmhg|°[cf]?|\*+)")
+_QUALIFIED = re.compile(
+    r"[<>≤≥~=']+ ?-?[\d.,]+|-?[\d.,]+( [^\d\s]\S*|[kmµμ]?[glm]|cm|mmhg|°[cf]?|\*+)|-?\d+[.,]\d+"
+)
+"""A number with a bound, a unit, a spreadsheet's apostrophe, or the other decimal mark."""
 
 _LOOK = 200
 
@@ -62,6 +65,7 @@ def role_of_text(name: str, cells: Coded, y: Ints) -> str:
     if (
         quantity
         and _may_be_numbers(keys)
+        and (hint is Hint.MEASURE or not _are_codes(keys, counts))
         and _are_numbers(keys, counts, ~np.isnan(spelt_numbers(cells, name)[real]))
     ):
         return NUMERIC
@@ -92,14 +96,18 @@ def _may_be_numbers(keys: list[str]) -> bool:
     return len(keys) > 20 or any(_NUMBER_LIKE.fullmatch(key) for key in _some(keys))
 
 
-def _are_numbers(keys: list[str], counts: Ints, parsed: np.ndarray) -> bool:
-    """Numbers, perhaps with strays such as `<0.5`, as opposed to codes or levels such as 1, 2, `3+`."""
+def _are_codes(keys: list[str], counts: Ints) -> bool:
+    """Padded with zeros on purpose, as `007` is."""
     padded = np.array([key[0] == "0" and _PADDED.fullmatch(key) is not None for key in keys], bool)
-    if padded.any() and all(key.isalnum() for key in keys):
-        widths = {len(key) for key in keys}
-        slip = len(widths) > 1 and counts[padded].sum() <= 0.02 * counts.sum()
-        if not slip and (max(widths) > 2 or len(keys) <= 24):
-            return False
+    if not (padded.any() and all(key.isalnum() for key in keys)):
+        return False
+    widths = {len(key) for key in keys}
+    slip = len(widths) > 1 and counts[padded].sum() <= 0.02 * counts.sum()
+    return not slip and (max(widths) > 2 or len(keys) <= 24)
+
+
+def _are_numbers(keys: list[str], counts: Ints, parsed: np.ndarray) -> bool:
+    """Numbers, perhaps with strays such as `<0.5`, as opposed to levels such as 1, 2, `3+`."""
     numbers, odd = int(parsed.sum()), int((~parsed).sum())
     if counts[~parsed].sum() <= min(max(3, 0.05 * counts.sum()), 0.25 * counts.sum()):
         return True

@@ -4,12 +4,13 @@ import codecs
 import gzip
 import io
 import os
+import re
 import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain, filterfalse, islice, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from steadystack.errors import SteadyError
 from steadystack.tables.names import quoted
 
 BLOCK_BYTES = 2**23
+_TELLING_LINES = 2000
 _MOST_PACKING = 1100  # Deflate cannot shrink anything further than this.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030")
 _SIGNATURES = {
@@ -133,7 +135,11 @@ def _transcoded(source: Source, encoding: str | None) -> Iterator[bytes]:
 def _detected(chunk: bytes, source: Source) -> str:
     import chardet
 
-    encoding = chardet.detect(chunk, max_bytes=len(chunk), include_encodings=_ENCODINGS)["encoding"]
+    # chardet expects prose, and a table's digits and repeated levels drown the few words that tell.
+    lines = islice(filterfalse(bytes.isascii, chunk.splitlines()), _TELLING_LINES)
+    words = dict.fromkeys(filterfalse(bytes.isascii, re.split(rb'[,;\t"]', b",".join(lines))))
+    sample = chunk if b"\0" in chunk else b" ".join(words)
+    encoding = chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
         raise _not_text(source)
     return encoding

@@ -1,32 +1,28 @@
 """A sheet of an Excel or OpenDocument workbook as batches of text cells."""
 
-import re
-import zipfile
 from collections.abc import Iterator
 from itertools import chain, islice
-from typing import IO, Any
+from typing import Any
 
 import polars as pl
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from steadystack import limits
 from steadystack.errors import SteadyError
 from steadystack.tables.delimited import frames_of
 from steadystack.tables.header import HEAD_ROWS, Row, Wanted, column_names, header_position
 from steadystack.tables.names import key, listed, quoted
 from steadystack.tables.source import Source
-
-# A cell with content. One that is only formatted closes its tag at once, and takes no room.
-_CELL = re.compile(rb"""<(?:\w+:)?c\s(?:[^<>]*?\s)?r=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]*(?<!/)>""")
+from steadystack.tables.workbook_size import check_size
 
 
 def read_workbook(source: Source, wanted: Wanted, sheet: str | int | None) -> Iterator[pl.DataFrame]:
     """Without `sheet`, the first sheet whose header names the most of what is wanted."""
     with source.parsing("an Excel workbook"):
         file = source.file()
-        knows_merges = b"opendocument" not in file.read(100)
-        if zipfile.is_zipfile(file):
-            _check_size(file, source.name)
+        start = file.read(100)
+        knows_merges = b"opendocument" not in start
+        if start.startswith(b"PK"):  # An .xls file is no zip archive, though it may hold one.
+            check_size(file, source.name)
         file.seek(0)
         book = CalamineWorkbook.from_filelike(file)
         best = None
@@ -85,24 +81,3 @@ def _text(cell: Any) -> str:
     if not isinstance(cell, float):
         return str(cell)
     return str(int(cell)) if cell.is_integer() and abs(cell) < 1e18 else repr(cell)
-
-
-def _check_size(file: IO[bytes], source: str) -> None:
-    """The parser sets aside room for every cell of the rectangle round a sheet's content, so measure that."""
-    with zipfile.ZipFile(file) as archive:
-        parts = archive.infolist()
-        limits.WORKBOOK_BYTES.check(sum(part.file_size for part in parts), source)
-        for part in parts:
-            last_row, last_column, tail = 0, 0, b""
-            with archive.open(part) as stream:
-                while chunk := stream.read(2**22):
-                    if cells := _CELL.findall(tail + chunk):
-                        letters, numbers = map(set, zip(*cells, strict=True))
-                        last_row = max(last_row, *map(int, numbers))
-                        last_column = max(last_column, *map(_column_number, letters))
-                        limits.SHEET_CELLS.check(last_row * last_column, source)
-                    tail = chunk[-256:]
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(letters.upper()[::-1]))
