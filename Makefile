@@ -11,7 +11,7 @@ demo: $(VENV)/.base
 
 ## test: set up, with every optional feature, and run the tests
 test: $(VENV)/.dev
-	$(BIN)/python -m pytest -rs
+	$(BIN)/python -m pytest -rs -n auto --dist loadfile
 
 ## lint: style and types
 lint: $(VENV)/.dev
