@@ -1,13 +1,33 @@
 """Timing a job beside its peer."""
 
-import os
+import pickle
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from statistics import geometric_mean, median
+from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 THREAD_SETTINGS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS")
+
+Result = TypeVar("Result")
+
+# Linux starts a child's peak memory at its parent's, so a small process stands between the two.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+_CALLER = """
+import pathlib, pickle, sys
+path = pathlib.Path(sys.argv[1])
+path.write_bytes(pickle.dumps(pickle.loads(path.read_bytes())()))
+"""
 
 
 @dataclass(frozen=True)
@@ -37,13 +57,18 @@ def seconds(job: Callable[[], object], budget: float = 1.0) -> float:
 
 def process(command: Sequence[object], **options) -> tuple[float, float]:
     """Run a fresh process, and give its seconds and its peak memory in MB."""
-    start = time.perf_counter()
-    child = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL, **options)
-    _, status, usage = os.wait4(child.pid, 0)
-    child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode:
-        raise subprocess.CalledProcessError(child.returncode, child.args)
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    launch = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
+    took, peak = subprocess.run(launch, stdout=subprocess.PIPE, check=True, **options).stdout.split()
+    return float(took), int(peak) / 1024
+
+
+def fresh(function: Callable[..., Result], *arguments: object) -> tuple[Result, float]:
+    """Call a module's function in a fresh process, and give its result and the peak memory in MB."""
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "call")
+        path.write_bytes(pickle.dumps(partial(function, *arguments)))
+        peak = process([sys.executable, "-c", _CALLER, path], cwd=Path(__file__).parents[1])[1]
+        return pickle.loads(path.read_bytes()), peak
 
 
 def overall(job: str, parts: Iterable[Measurement], target: float) -> Measurement:

@@ -1,0 +1,58 @@
+"""The heavy kernels, beside as many operations at this machine's matrix-multiply rate.
+
+All run on one thread, as they do in a fit. An exponential or an absolute value counts as one operation.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.harness import Measurement, seconds
+from steadystack.learners.cholesky import Cholesky
+from steadystack.learners.distances import by_column
+from steadystack.learners.kernel import Kernel
+from steadystack.learners.ridge import Rows
+from steadystack.threads import single_threaded_blas
+
+Work = tuple[str, float, Callable[[], object]]
+"""A name, a count of floating-point operations, and the call that does them."""
+
+
+def kernels(precision: type, size: int) -> Iterator[Work]:
+    rng, rows = np.random.default_rng(0), 10 * size
+    for width in 10, 30, 100:
+        x = rng.normal(size=(rows, width))
+        for kind, title, each in ("rbf", "RBF", 2), ("laplace", "Manhattan", 3):
+            kernel = Kernel(kind, 1 / width, by_column(x[:size]), x[:size, :1].copy(), np.zeros(1))
+            name = f"{title} kernel, {rows:,} x {size:,} on {width} columns"
+            yield name, rows * size * (each * width + 4), partial(kernel.scores, x, precision)
+
+    block, ones = Rows(rng.normal(size=(rows, size)).astype(precision)), np.ones((rows, 1))
+    sums = partial(block.normal, ones, ones[:, 0])
+    gram = sums()[0]
+    square = gram.astype(precision)
+    yield f"Cholesky with its inverse, {size:,}", 2 * size**3 / 3, lambda: Cholesky(square).inverse
+    yield f"Landmark sums, {rows:,} x {size:,}", rows * size * (size + 4), sums
+    leverages = partial(block.leverage, Cholesky(gram), ones[:size], np.arange(rows))
+    yield f"Landmark leverages, {rows:,} x {size:,}", rows * size * (size + 4), leverages
+
+
+def run(suite: Path, threads: int, quick: bool) -> Iterator[Measurement]:
+    size, budget = (200, 0.05) if quick else (1_200, 2.0)
+    with single_threaded_blas():
+        for precision in np.float32, np.float64:
+            square, label = np.ones((2 * size, 2 * size), precision), precision.__name__
+            took = seconds(partial(np.matmul, square, square.copy()), budget)
+            rate = 2 * len(square) ** 3 / took
+            yield Measurement(
+                f"Matrix multiply, {len(square):,}, {label}", took, remark=f"{rate / 1e9:.1f} GFLOP/s"
+            )
+            for name, operations, call in kernels(precision, size):
+                call()
+                took = seconds(call, budget)
+                remark = f"{operations / took / 1e9:.1f} GFLOP/s"
+                yield Measurement(
+                    f"{name}, {label}", took, "matrix multiply", operations / rate, remark=remark
+                )
