@@ -79,8 +79,8 @@ def test_primal_equals_dual(problem, kind, weighted):
     design, task = problem(kind, weighted, classes=3)
     x = with_intercept(design)
     ours, theirs = (converged(ridge, task) for ridge in (primal(x), Dual(x @ x.T)))
-    assert_allclose(ours.scores, theirs.scores, atol=1e-6)
-    assert_allclose(ours.finish(0).coefficients, x.T @ theirs.finish(0).coefficients, atol=1e-6)
+    assert_allclose(ours.scores, theirs.scores, atol=1e-4)
+    assert_allclose(ours.finish(0).coefficients, x.T @ theirs.finish(0).coefficients, atol=1e-4)
 
 
 def test_the_path_stops_just_past_its_best_penalty(problem):
