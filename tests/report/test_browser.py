@@ -26,6 +26,7 @@ onload = () => document.body.textContent = JSON.stringify(shown.map(frame => {{
   }};
   return {{
     overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
+    scrolling: [...page.querySelectorAll(".scroll")].filter(box => box.scrollWidth > box.clientWidth).length,
     headings: [...page.querySelectorAll("h2")].map(heading => heading.innerText),
     widths: charts.map(chart => chart.getBoundingClientRect().width),
     cut: charts.flatMap(chart => [...chart.querySelectorAll("text")].filter(text => cut(text, chart)))
@@ -75,6 +76,7 @@ def test_reports_fit_a_desktop_and_a_phone(pages, tmp_path):
         assert found["overflow"] == 0
         assert len(found["widths"]) >= 10 and min(found["widths"]) > 200
         assert found["cut"] == []
+    assert [found["scrolling"] for found in measured[::2]] == [0, 0, 0]
 
 
 def test_a_report_prints(pages, tmp_path):

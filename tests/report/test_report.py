@@ -80,6 +80,7 @@ def test_the_threshold_sets_the_confusion_matrix_and_the_marked_row(result):
     (found, missed), _ = data["performance"]["confusion"]
     (marked,) = [row for row in data["performance"]["curves"][0]["thresholds"] if row["in_use"]]
     assert marked["threshold"] == 0.3
+    assert f"It finds {found / (found + missed):.0%} of “ill” rows" in result.summary()
     assert marked["sensitivity"] == data["metrics"]["sensitivity"]
     assert marked["sensitivity"]["value"] == pytest.approx(found / (found + missed))
 
@@ -144,7 +145,7 @@ def test_users_text_stays_text(tmp_path, capsys, monkeypatch):
     in_charts = {unescape(text) for text in re.findall(r"<text[^>]*>([^<]*)</text>", page)}
     assert set(AWKWARD) <= in_charts
     printed = capsys.readouterr().out
-    assert all(text in printed for text in ("<b>是</b>", "$no$ [red]", "{{s}}: [/]"))
+    assert all(text in printed for text in ("<b>是</b>", "$no$ [red]", "By {{s}}", "  [/]"))
 
 
 def test_a_notebook_gets_the_page_in_a_frame(result, page, tmp_path):
@@ -162,6 +163,41 @@ def test_the_result_does_not_depend_on_threads_or_row_order():
     assert shuffled["stability"]["mean_move"] == pytest.approx(first["stability"]["mean_move"])
     assert shuffled["explanation"]["importance"][0] == pytest.approx(first["explanation"]["importance"][0])
     assert shuffled["methods"]["checksum"] == first["methods"]["checksum"]
+
+
+def test_the_scale_of_the_weights_does_not_narrow_the_odds_ratios():
+    (X, y), weights = patients(), np.arange(160) % 3 + 1
+    small, large = (
+        validate(StackClassifier(**QUICK), X, y, scale * weights, cv=2).to_dict()["explanation"][
+            "odds_ratios"
+        ]
+        for scale in (0.1, 1000)
+    )
+    assert large["errors"] == "sandwich"
+    assert large["terms"][0]["odds_ratio"] == pytest.approx(small["terms"][0]["odds_ratio"])
+
+
+def test_characteristics_count_missing_cells_and_two_valued_numbers_by_class():
+    X, y = patients()
+    X["sex"] = np.arange(160) % 2 + 1
+    X.loc[np.flatnonzero(y == "ill")[:12], "age"] = np.nan
+    found = validate(StackClassifier(**QUICK), X, y, cv=2).to_dict()["data"]["characteristics"]
+    columns = {column["name"]: column for column in found["columns"]}
+    assert columns["age"]["missing"]["rows"] == [12, 12, 0]
+    assert [(level["level"], level["rows"][0]) for level in columns["sex"]["levels"]] == [
+        ("1", 80),
+        ("2", 80),
+    ]
+
+
+def test_the_methods_say_only_what_ran(result):
+    X, y = patients()
+    forward = validate(StackClassifier(preset="paper"), X, y, time=np.arange(160), cv=2).to_dict()
+    plain, timed = (" ".join(data["methods"]["paragraphs"]) for data in (result.to_dict(), forward))
+    scored = round(np.sum(forward["performance"]["confusion"]))
+    assert scored < 160 and f"Of the 160 rows, {scored} were scored" in timed and "were scored" not in plain
+    assert "selection" in timed and "selection" not in plain
+    assert "4 bootstrap samples" in plain and "bootstrap" not in timed
 
 
 def test_the_paper_preset_shows_its_own_steps():
@@ -220,6 +256,25 @@ def test_evaluate_copes_with_one_class(result, rows):
     found = evaluate(result.model, X[y == "ill"][:rows], y[y == "ill"][:rows])
     assert found.metrics["auc"]["value"] is None
     assert "one class only" in found.to_html()
+
+
+def test_evaluate_names_labels_that_were_swapped(result):
+    X, y = patients(seed=4)
+    found = evaluate(result.model, X, y.map({"ill": "well", "well": "ill"}))
+    assert found.summary().startswith("The model does worse than chance")
+
+
+def test_evaluate_finds_that_one_of_three_classes_has_become_rarer():
+    random = np.random.default_rng(0)
+    y = np.arange(3000) % 3
+    X = np.eye(3)[y] + random.normal(size=(3000, 3))
+    model = StackClassifier(**QUICK).fit(X[:1500], y[:1500])
+    same, fewer = np.arange(1500, 3000), 1500 + np.flatnonzero((y[1500:] > 0) | (np.arange(1500) % 15 == 0))
+    assert "clearly off" not in evaluate(model, X[same], y[same]).summary()
+    assert (
+        "Its probabilities are clearly off for 3 of the classes."
+        in evaluate(model, X[fewer], y[fewer]).summary()
+    )
 
 
 def test_evaluate_needs_a_fitted_model():

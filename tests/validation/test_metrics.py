@@ -159,6 +159,7 @@ def test_curves_follow_their_definitions(pima):
     y, p, ranking = scored.y, scored.probabilities[:, 1], Ranking.of([scored], 1)
     roc = ranking.roc()
     assert np.trapezoid(roc["sensitivity"], roc["false_positive_rate"]) == pytest.approx(0.8394, abs=1e-3)
+    assert min(ranking.precision_recall(len(y))["sensitivity"]) > 1 / y.sum()
     benefit = ranking.net_benefit(1.0)
     at = benefit["threshold"][10]
     assert benefit["model"][10] == pytest.approx(np.mean((p >= at) * (y - (1 - y) * at / (1 - at))))

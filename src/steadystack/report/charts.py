@@ -6,10 +6,11 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
+from rich.cells import cell_len
 
 from steadystack.report import Data
 from steadystack.report.fold_charts import box_plot, scatter_matrix
-from steadystack.report.style import COLOURS, INK, MUTED, chart_style, clipped, new_axes, svg
+from steadystack.report.style import COLOURS, INK, MUTED, OTHERS, SIZE, chart_style, clipped, new_axes, svg
 
 _GUIDE: dict[str, Any] = {"color": MUTED, "linewidth": 0.9, "linestyle": (0, (4, 3)), "zorder": 1.8}
 _SMALL = (3.0, 2.15)
@@ -20,13 +21,13 @@ def draw(data: Data) -> Data:
     charts: Data = {}
     with chart_style():
         if curves := data["performance"]["curves"]:
-            size = (4.4, 3.3) if len(data["classes"]) == 2 else _SMALL
+            alone = len(data["classes"]) == 2
             charts |= {
                 "roc": _roc(curves),
                 "precision_recall": _precision_recall(curves),
                 "calibration": _calibration(curves),
                 "net_benefit": _net_benefit(curves),
-                "distributions": [_distribution(*pair, size) for pair in zip(curves, COLOURS, strict=False)],
+                "distributions": [_distribution(*pair, alone) for pair in zip(curves, COLOURS, strict=False)],
             }
         if data["kind"] == "validation":
             charts |= _by_fold(data["stack"])
@@ -94,12 +95,13 @@ def _net_benefit(curves: list[Data]) -> Markup:
     return svg(axes.figure, "Decision curve")
 
 
-def _distribution(curve: Data, colour: str, size: tuple[float, float]) -> Markup:
-    shares, label = curve["distribution"], clipped(str(curve["label"]), 16)
-    axes = new_axes(f"Probability of “{label}”", "Share of rows", size=size)
+def _distribution(curve: Data, colour: str, alone: bool) -> Markup:
+    shares, label = curve["distribution"], clipped(str(curve["label"]), 28)
+    xlabel, size = (f"Probability of “{label}”", SIZE) if alone else ("Predicted probability", _SMALL)
+    axes = new_axes(xlabel, "Share of rows", size=size)
     edges = np.array(shares["edges"])
     axes.stairs(shares["events"], edges, fill=True, color=colour)
-    axes.stairs(-np.array(shares["others"]), edges, fill=True, color="#a9b5c2")
+    axes.stairs(-np.array(shares["others"]), edges, fill=True, color=OTHERS)
     for row in curve["thresholds"]:
         if row["in_use"]:
             axes.axvline(row["threshold"], **_GUIDE)
@@ -148,7 +150,7 @@ def _effect(effect: Data, limits: tuple[float, float]) -> Markup:
     name, values = clipped(effect["name"], 30), effect["values"]
     if isinstance(values[0], str):
         labels = [clipped(value, 20) for value in values]
-        axes = new_axes(size=_SMALL, left=min(1.5, 0.3 + 0.13 * max(map(len, labels))))
+        axes = new_axes(size=_SMALL, left=min(1.5, 0.3 + 0.075 * max(map(cell_len, labels))))
         axes.figure.text(0.53, 0.045, f"Mean probability by {clipped(name, 21)}", ha="center")
         for line in effect["probabilities"]:
             axes.plot(line, range(len(values)), "o", markersize=5, clip_on=False)

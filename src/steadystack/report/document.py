@@ -62,7 +62,7 @@ def validation_data(
         "comparisons": comparisons(held, listed),
         "data": table,
         "stack": stack_section(model.stack, held, listed, study.schema.names),
-        "explanation": explanation(study, held.probes, labels, table, ranked, threads),
+        "explanation": explanation(study, held, labels, table, ranked, threads),
         "stability": stability,
     }
     return _concluded(data, study, model)

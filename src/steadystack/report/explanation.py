@@ -14,10 +14,11 @@ from steadystack.report import Data
 from steadystack.report.performance import leading_classes
 from steadystack.report.table import FEWEST_ROWS, as_shown, describable, leading_count, shown_levels
 from steadystack.tables.roles import DATE
-from steadystack.validation.importance import Probe, partial_dependence
+from steadystack.validation.importance import SCREENED_COLUMNS, partial_dependence
 from steadystack.validation.inference import odds_ratios
 from steadystack.validation.intervals import Estimate
 from steadystack.validation.odds import Inference
+from steadystack.validation.refit import HeldOut
 
 _EFFECTS, _POINTS = 6, 10
 _MOST_WORK = 2e10
@@ -27,13 +28,13 @@ _MOST_TERMS = 48
 
 def explanation(
     study: Study,
-    probes: list[Probe],
+    held: HeldOut,
     labels: list[Any],
     table: Data,
     ranked: list[tuple[int, Estimate]],
     threads: int,
 ) -> Data:
-    sample, used = study.sample, study.schema.used
+    sample, used, probes = study.sample, study.schema.used, held.probes
     classes = leading_classes(np.array(table["class_rows"]), study.target.positive)
     effects, selected = [], {at for one in probes for at in one.stack.columns.tolist()}
     for at in [at for at, _ in ranked if describable(used[at]) and at in selected][:_EFFECTS]:
@@ -45,6 +46,7 @@ def explanation(
             effects.append({"name": column.name, "values": shown, "probabilities": lines.tolist()})
     return {
         "importance": [{"name": used[at].name, **found.to_dict()} for at, found in ranked],
+        "screened_to": SCREENED_COLUMNS if any(fold.screened for fold in held.shuffled) else None,
         "effect_classes": [labels[index] for index in classes],
         "effects": effects,
         "odds_ratios": _odds_ratios(study, table, [at for at, _ in ranked]),

@@ -2,7 +2,6 @@
 
 import hashlib
 import platform
-from collections.abc import Iterable
 from importlib.metadata import version
 
 import numpy as np
@@ -12,6 +11,7 @@ from steadystack.report import Data
 from steadystack.report.checklist import checklist
 from steadystack.report.numbers import percent
 from steadystack.sample import Sample, row_hashes
+from steadystack.validation.metrics import RELATED_ROWS
 
 _COMBINERS = {
     "blend": "a logistic meta-learner on their held-out log-probabilities, with non-negative weights",
@@ -22,12 +22,11 @@ _COMBINERS = {
 
 
 def methods(data: Data, sample: Sample, seed: int) -> Data:
-    paragraphs = [
-        _table(data),
-        _model(data) if data["kind"] == "validation" else _trained(data),
-        _scoring(data),
-    ]
-    versions = {name: version(name) for name in ("steadystack", "numpy", "scipy", "numba")}
+    if data["kind"] == "validation":
+        paragraphs = [_table(data), _model(data), _folds(data), _measures(data), _explanation(data)]
+    else:
+        paragraphs = [_table(data), _trained(data), _measures(data)]
+    versions = {name: version(name) for name in ("steadystack", "numpy", "scipy", "numba", "scikit-learn")}
     return {
         "paragraphs": [" ".join(filter(None, sentences)) for sentences in paragraphs],
         "versions": versions | {"Python": platform.python_version()},
@@ -48,11 +47,6 @@ def checksum(sample: Sample) -> str:
     return digest.hexdigest()
 
 
-def _series(words: Iterable[str]) -> str:
-    *first, last = words
-    return f"{', '.join(first)} and {last}" if first else last
-
-
 def _table(data: Data) -> list[str]:
     table, positive = data["data"], data["positive"]
     outcome = f"{len(data['classes'])} classes"
@@ -66,6 +60,7 @@ def _table(data: Data) -> list[str]:
         f"{counted(len(data['columns']['used']), 'predictor')}.",
         f"We excluded {counted(left_out, 'row')} with a missing outcome or a weight of zero."
         * (left_out > 0),
+        "Copied rows, and rows that share an identifier, were grouped." * table["groups_found"],
         "Rows were weighted, and the weights were treated as sampling weights." * table["weighted"],
         f"Missing cells were {percent(table['missing'])} of the predictors’ values. They took the "
         "training median, or formed a level of their own, and were flagged to the model."
@@ -84,14 +79,15 @@ def _model(data: Data) -> list[str]:
         )
     if not data["members"]:
         return [selection, "No predictor was found informative, so the model predicts the class frequencies."]
-    folds = "leave-one-out predictions"
-    if inner["kind"] != "leave-one-out":
-        folds = f"predictions of {inner['count']:,} inner folds ({inner['kind']})"
+    folds = f"the held-out predictions of {inner['count']:,} inner folds ({inner['kind']})"
+    if inner["kind"] == "leave-one-out":
+        folds = "leave-one-out predictions"
+    elif inner["kind"] == "grouped" and inner["count"] == data["data"]["groups"]:
+        folds = "leave-one-group-out predictions"
     return [
         selection,
-        f"We stacked {counted(len(data['members']), 'learner')} with steadystack (preset {stack['preset']}): "
-        f"{'; '.join(member['title'] for member in data['members'])}.",
-        f"Each was tuned by log-loss on the {folds}.",
+        f"With steadystack (preset {stack['preset']}) we stacked {_learners(data)}.",
+        f"Their settings were chosen by log-loss on {folds}.",
         "Members that failed a likelihood-ratio test (p > 0.05) were dropped, but never the best."
         * ("p_values" in stack["combiner"]),
         f"The members were combined by {_COMBINERS[stack['combine']]}.",
@@ -99,36 +95,24 @@ def _model(data: Data) -> list[str]:
     ]
 
 
+def _learners(data: Data) -> str:
+    titles = [member["title"] for member in data["members"]]
+    return counted(len(titles), "learner") + f" ({'; '.join(titles)})" * bool(titles)
+
+
 def _trained(data: Data) -> list[str]:
     return [
-        f"The model, a stack of {counted(len(data['members']), 'learner')}, had been trained with "
-        f"steadystack on {counted(data['shift']['training_rows'], 'row')}.",
+        f"The model, a stack of {_learners(data)}, had been trained with steadystack on "
+        f"{counted(data['shift']['training_rows'], 'row')}.",
         "It was applied without refitting or recalibration.",
         "Each predictor was compared with training by the population stability index.",
     ]
 
 
-def _scoring(data: Data) -> list[str]:
-    table, nested = data["data"], data["kind"] == "validation"
-    rule = "Each row was given its likeliest class."
-    if data["threshold"] is not None:
-        rule = f"Rows were labelled “{data['positive']}” from a probability of {data['threshold']:g}."
-    common = [
-        "We report the area under the ROC curve (AUC"
-        + ", the mean of each class against the rest" * (len(data["classes"]) > 2)
-        + "), accuracy, log-loss, the Brier score, calibration and net benefit.",
-        rule,
-        "The 95% intervals come from influence functions (for the AUC, DeLong’s method)"
-        + ", clustered by group" * bool(table["groups"])
-        + ", in Wilson’s form for proportions and for an AUC near 1, and on the log scale for losses.",
-        f"Figures were also computed for each level of {data['subgroups']['name']}."
-        if data["subgroups"]
-        else "",
-    ]
-    if not nested:
-        return common
+def _folds(data: Data) -> list[str]:
     plan = data["validation"]
-    rivals = ["the member with the best held-out log-loss"] * (len(data["comparisons"]) > 1)
+    steps = ["Imputation", "scaling", *["selection"] * (data["stack"]["selection"] is not None), "tuning"]
+    rivals = ["the member of lowest held-out log-loss"] * (len(data["comparisons"]) > 1)
     rivals.append(
         "a logistic regression on all predictors (standardised, ridge penalty C = 1"
         + ", fitted on a random part of each fold’s training rows" * data["baseline"]["thinned"]
@@ -136,17 +120,56 @@ def _scoring(data: Data) -> list[str]:
     )
     return [
         f"Performance was estimated by nested {plan['description']}.",
-        "Imputation, scaling, selection, tuning and combining were done afresh on each fold’s training rows.",
+        f"Of the {data['rows']:,} rows, {plan['scored_rows']:,} were scored; the rest only trained."
+        * (plan["scored_rows"] < data["rows"]),
+        f"{', '.join(steps)} and combining were done afresh on each fold’s training rows.",
         "The rows of a group stayed on one side of every split."
-        * (bool(table["groups"]) and plan["own_folds"]),
-        *common,
-        "Variances were multiplied by 1 + 100/n, and at most by 2, because the folds share training rows.",
-        "For the AUC, rows were compared within their fold wherever the folds allowed it.",
-        "Figures are means over the repeats, whose variance was added to that of the intervals."
-        * (plan["repeats"] > 1),
-        f"Paired tests of log-loss and AUC compared the stack with {_series(rivals)}, on the same folds.",
-        "Importance was the rise in held-out log-loss on shuffling a predictor.",
-        f"For stability, it was all repeated on {counted(data['stability']['refits'], 'bootstrap sample')}."
-        if data["stability"]
+        * (bool(data["data"]["groups"]) and plan["own_folds"]),
+        "The final model was fitted on all rows.",
+        f"On the same folds, paired tests of log-loss and AUC set the stack against {' and '.join(rivals)}.",
+    ]
+
+
+def _measures(data: Data) -> list[str]:
+    grouped = bool(data["data"]["groups"])
+    rule = "Each row was given its likeliest class."
+    if data["threshold"] is not None:
+        rule = f"Rows were labelled “{data['positive']}” from a probability of {data['threshold']:g}."
+    sentences = [
+        "We report the area under the ROC curve (AUC"
+        + ", the mean of each class against the rest" * (len(data["classes"]) > 2)
+        + "), accuracy, log-loss, the Brier score, calibration and net benefit"
+        + (
+            f", and the main figures for each level of {data['subgroups']['name']}."
+            if data["subgroups"]
+            else "."
+        ),
+        rule,
+        "The 95% intervals come from influence functions (for the AUC, DeLong’s method)"
+        + ", clustered by group" * grouped
+        + ", in Wilson’s form for proportions and for an AUC near 1, and on the log scale for losses.",
+    ]
+    if data["kind"] == "validation":
+        sentences += [
+            f"Because the folds share training rows, variances were multiplied by 1 + {RELATED_ROWS}/n for n "
+            f"{'groups' if grouped else 'rows'}, and at most by 2.",
+            "For the AUC, rows were compared within their fold wherever the folds allowed it.",
+            "Figures are means over the repeats, whose variance was added to that of the intervals."
+            * (data["validation"]["repeats"] > 1),
+        ]
+    return sentences
+
+
+def _explanation(data: Data) -> list[str]:
+    why, stability = data["explanation"], data["stability"]
+    return [
+        "A predictor’s importance was the rise in held-out log-loss on shuffling it.",
+        f"Each fold shuffled only the {why['screened_to']} that led its own logistic regression."
+        * bool(why["screened_to"]),
+        "Effect curves are partial dependence on held-out rows." * bool(why["effects"]),
+        "Odds ratios come from a separate logistic regression on the complete rows."
+        * (not why["odds_ratios"]["left_out"]),
+        f"For stability, the whole fit was repeated on {counted(stability['refits'], 'bootstrap sample')}."
+        if stability
         else "",
     ]

@@ -1,6 +1,6 @@
 """How figures are written, on a page and in a terminal alike. `None` is a figure that is not defined."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from math import floor, log10
 
 NONE = "–"
@@ -34,6 +34,14 @@ def ratio(value: float | None, digits: int = 3) -> str:
 def decimals_for(spread: float | None) -> int | None:
     """The decimals that show two figures of a spread. `None` where fixed notation would not do."""
     return max(0, 1 - floor(log10(spread))) if spread and 1e-5 <= spread < 1e9 else None
+
+
+def shared_decimals(quartiles: Sequence[Sequence[float | str] | None]) -> int | None:
+    """The decimals for one column's quartiles, the first of which are those of all its rows."""
+    values = [value for three in quartiles for value in three or () if isinstance(value, float)]
+    if all(value.is_integer() for value in values):
+        return 0
+    return decimals_for(values[2] - values[0] or max(values) - min(values))
 
 
 def cell_value(value: float | str | None, decimals: int | None = None) -> str:

@@ -2,6 +2,7 @@
 
 from functools import cache
 from html import escape
+from inspect import getmembers, isfunction
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -20,19 +21,7 @@ def _templates() -> Environment:
         autoescape=True,
         undefined=StrictUndefined,
     )
-    for writer in (
-        "fixed",
-        "percent",
-        "significant",
-        "ratio",
-        "cell_value",
-        "p_value",
-        "span",
-        "with_span",
-        "write",
-    ):
-        templates.filters[writer] = getattr(numbers, writer)
-    templates.filters |= {"counted": counted, "decimals_for": numbers.decimals_for}
+    templates.filters |= dict(getmembers(numbers, isfunction), counted=counted)
     return templates
 
 

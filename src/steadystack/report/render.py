@@ -4,7 +4,7 @@ from steadystack.report import Data
 from steadystack.report.charts import draw
 from steadystack.report.measures import MEASURES
 from steadystack.report.page import render
-from steadystack.report.style import COLOURS
+from steadystack.report.style import COLOURS, MUTED, OTHERS
 from steadystack.report.table import leading_count
 
 
@@ -14,6 +14,8 @@ def report_page(data: Data) -> str:
         d=data,
         charts=draw(data),
         colours=COLOURS,
+        guide=MUTED,
+        others=OTHERS,
         measures=MEASURES,
         leading=leading_count(len(data["columns"]["used"])),
         titles=lambda names: [MEASURES[name].title for name in names],

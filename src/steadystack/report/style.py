@@ -11,8 +11,10 @@ from markupsafe import Markup
 from matplotlib import rc_context, rcsetup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from rich.cells import cell_len, set_cell_size
 
-INK, MUTED, FAINT = "#1c2733", "#5d6b7a", "#e3e8ee"
+SIZE = (4.4, 3.3)
+INK, MUTED, FAINT, OTHERS = "#1c2733", "#5d6b7a", "#e3e8ee", "#a9b5c2"
 COLOURS = ("#1f63a8", "#d9701a", "#1b9273", "#b8478f", "#6d55b5", "#8c6d1f", "#46a6d4", "#c53b3b")
 
 _STYLE: Any = {
@@ -63,7 +65,7 @@ def new_axes(
     xlabel: str = "",
     ylabel: str = "",
     *,
-    size: tuple[float, float] = (4.4, 3.3),
+    size: tuple[float, float] = SIZE,
     left: float = 0.62,
     bottom: float = 0.52,
 ) -> Axes:
@@ -90,9 +92,5 @@ def svg(figure: Any, description: str) -> Markup:
 
 def clipped(text: str, width: int) -> str:
     """A label of at most about `width` Latin letters' width, on one line."""
-    text, used = " ".join("".join(c if c.isprintable() else " " for c in text).split()), 0
-    for place, letter in enumerate(text):
-        used += 2 if ord(letter) >= 0x2E80 else 1
-        if used > width:
-            return text[: place - 1] + "…"
-    return text
+    text = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    return text if cell_len(text) <= width else set_cell_size(text, width - 1).rstrip() + "…"

@@ -19,7 +19,8 @@ def opening(data: Data) -> list[str]:
         first += f"; the positive class is “{data['positive']}”"
         first += "" if data["threshold"] is None else f", from a probability of {data['threshold']:g}"
     if data["kind"] != "validation":
-        return [f"{first}."]
+        trained = counted(data["shift"]["training_rows"], "row")
+        return [f"{first}.", f"The model was trained on {trained}, and is scored here unchanged."]
     lines = [f"{first}.", f"Estimated by nested {data['validation']['description']}."]
     if dropped:
         more = f" and {len(dropped) - 5:,} more" if len(dropped) > 5 else ""
@@ -28,7 +29,7 @@ def opening(data: Data) -> list[str]:
 
 
 def figures_table(data: Data) -> list[list[str]]:
-    """Headings, the stack, its intervals, its members, its subgroups, and last what guessing gets."""
+    """Headings, the stack, its intervals, its subgroups, its members, and last what guessing gets."""
     guessing = data["performance"]["guessing"]
 
     def row(name: str, figures: Data, weight: str = "") -> list[str]:
@@ -40,12 +41,14 @@ def figures_table(data: Data) -> list[list[str]]:
         row("Stack", data["metrics"]),
         ["  95% interval", *intervals, ""],
     ]
+    blank = [""] * (len(guessing) + 1)
     if data["subgroups"]:
-        name = data["subgroups"]["name"]
-        rows += [row(f"  {name}: {one['level']}", one["metrics"]) for one in data["subgroups"]["levels"]]
+        rows.append([f"By {data['subgroups']['name']}", *blank])
+        rows += [row(f"  {one['level']}", one["metrics"]) for one in data["subgroups"]["levels"]]
     if data["kind"] == "validation":
-        scored = [member for member in data["members"] if member["metrics"]]
-        rows += [row(member["name"], member["metrics"], percent(member["weight"], 0)) for member in scored]
+        if scored := [member for member in data["members"] if member["metrics"]]:
+            rows.append(["Its members", *blank])
+        rows += [row(f"  {one['name']}", one["metrics"], percent(one["weight"], 0)) for one in scored]
         rows.append(row("Plain logistic", data["baseline"]["metrics"]))
     rows.append(row("Guessing", {key: {"value": value} for key, value in guessing.items()}))
     return rows if data["kind"] == "validation" else [cells[:-1] for cells in rows]

@@ -13,7 +13,9 @@ from steadystack.features.profile import level_totals, quantiles
 from steadystack.features.schema import POOLED, Column
 from steadystack.features.study import Study
 from steadystack.report import Data
+from steadystack.tables.names import spelling
 from steadystack.tables.roles import CATEGORY, DATE, NUMERIC
+from steadystack.validation.inference import FOUND_GROUPS
 from steadystack.validation.intervals import finite
 
 FEWEST_ROWS = 5
@@ -53,6 +55,7 @@ def table_section(study: Study, labels: list[Any], ranked: Sequence[int]) -> Dat
         "rows_in": study.rows_in,
         "class_rows": counts.tolist(),
         "groups": None if sample.groups is None else len(np.unique(sample.groups)),
+        "groups_found": any(note.kind in FOUND_GROUPS for note in study.notes),
         "weighted": bool(np.ptp(sample.weights) > 0),
         "missing": float(np.isnan(sample.cells).mean()),
         "parameters": parameters,
@@ -67,30 +70,38 @@ def table_section(study: Study, labels: list[Any], ranked: Sequence[int]) -> Dat
 
 
 def _describe(column: Column, cells: Floats, parts: list[Ints]) -> Data:
-    """`quartiles`, and each level's `rows` and `shares`, have one entry for all rows and then one a class."""
+    """`quartiles`, and each `rows` and `shares`, have one entry for all rows and then one a class."""
+    present = [values[~np.isnan(values)] for values in (cells[rows] for rows in parts)]
+    totals, sizes = np.array([len(values) for values in present]), np.array([len(rows) for rows in parts])
     found: Data = {
         "name": column.name,
-        "missing": float(np.isnan(cells).mean()),
+        "missing": _counted(sizes - totals, sizes),
         "quartiles": [],
         "levels": [],
     }
     if not describable(column):
         return found
-    present = [values[~np.isnan(values)] for values in (cells[rows] for rows in parts)]
     if column.levels:
-        codes = shown_levels(column, cells)
-        names = [column.levels[code] for code in codes]
-    elif column.role == NUMERIC and len(present[0]) and ((present[0] == 0) | (present[0] == 1)).all():
-        codes, names = [0, 1], ["0", "1"]
+        levels = {column.levels[code]: float(code) for code in shown_levels(column, cells)}
+    elif column.role == NUMERIC and (distinct := _at_most_two(present[0])):
+        levels = {spelling(value): value for value in distinct if (cells == value).sum() >= FEWEST_ROWS}
     else:
         return found | {"quartiles": [_quartiles(column, values) for values in present]}
-    counts = np.array([level_totals(values, max(2, len(column.levels)))[codes] for values in present])
-    totals = np.array([len(values) for values in present])
-    for name, rows in zip([*names, POOLED], [*counts.T, totals - counts.sum(axis=1)], strict=True):
+    counts = [np.array([(values == code).sum() for values in present]) for code in levels.values()]
+    for name, rows in zip([*levels, POOLED], [*counts, totals - sum(counts)], strict=True):
         if rows[0]:
-            shares = rows / np.maximum(totals, 1)
-            found["levels"].append({"level": name, "rows": rows.tolist(), "shares": shares.tolist()})
+            found["levels"].append({"level": name, **_counted(rows, totals)})
     return found
+
+
+def _counted(rows: Ints, among: Ints) -> Data:
+    return {"rows": rows.tolist(), "shares": (rows / np.maximum(among, 1)).tolist()}
+
+
+def _at_most_two(values: Floats) -> list[float]:
+    """The distinct values of a yes-or-no column, whose quartiles would say nothing. Otherwise none."""
+    ends = sorted({float(values.min()), float(values.max())}) if len(values) else []
+    return ends if np.isin(values, ends).all() else []
 
 
 def _quartiles(column: Column, values: Floats) -> list[float | str | None] | None:

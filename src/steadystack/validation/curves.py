@@ -6,11 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from steadystack.arrays import Floats
+from steadystack.arrays import Floats, Ints
 from steadystack.validation.intervals import Statistic, effective_size, undefined
 from steadystack.validation.metrics import Scored
 
 _POINTS = 120
+_ROWS_BEYOND = 5
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,9 @@ class Ranking:
         points = _along(hits + alarms)
         return {"false_positive_rate": alarms[points].tolist(), "sensitivity": hits[points].tolist()}
 
-    def precision_recall(self) -> dict[str, list[float]]:
-        hits, alarms = (side[:-1] for side in self.called)
+    def precision_recall(self, n_rows: int) -> dict[str, list[float]]:
+        enough = sum(self.called) >= end_share(n_rows)
+        hits, alarms = (side[enough] for side in self.called)
         points = _along(hits / hits[0] + alarms / alarms[0])
         return {
             "sensitivity": (hits / hits[0])[points].tolist(),
@@ -79,7 +81,12 @@ class Ranking:
         return next((top for top in (0.02, 0.05, 0.1, 0.2, 0.5) if reach <= top), 1.0)
 
 
-def _along(length: Floats) -> Floats:
+def end_share(n_rows: int) -> float:
+    """The share of the rows at a curve's end that is too few to draw: single rows would throw it about."""
+    return min(0.25, _ROWS_BEYOND / n_rows)
+
+
+def _along(length: Floats) -> Ints:
     """Points evenly spaced along a curve, from the falling distance to its end."""
     points = np.searchsorted(-length, -np.linspace(length[0], length[-1], _POINTS))
     return np.unique(np.r_[0, points, len(length) - 1].clip(max=len(length) - 1))[::-1]

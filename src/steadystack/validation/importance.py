@@ -13,7 +13,7 @@ from steadystack.validation.intervals import Estimate, estimate, mean
 from steadystack.validation.metrics import losses
 from steadystack.validation.nested import Plan, shuffled_order
 
-ALL_COLUMNS_UP_TO, SCREENED_COLUMNS = 64, 16
+_ALL_COLUMNS_UP_TO, SCREENED_COLUMNS = 64, 16
 """On a wider table each fold shuffles only the columns that lead on its own training rows."""
 _FEWEST_SWAPS, _PREDICTIONS = 800, 40_000
 _BLOCK_CELLS = 2_000_000
@@ -27,6 +27,8 @@ class Shuffled:
     columns: Ints
     increases: Floats
     """(columns, rows) The rise in each row's log-loss when its cell is swapped for another row's."""
+    screened: bool
+    """Whether `columns` has only the most promising of those that the stack reads."""
 
 
 def shuffle_columns(
@@ -46,7 +48,7 @@ def shuffle_columns(
     """
     columns = leading[np.isin(leading, stack.columns)]
     wanted = max(len(sample), _FEWEST_SWAPS)
-    if len(columns) > ALL_COLUMNS_UP_TO:
+    if screened := len(columns) > _ALL_COLUMNS_UP_TO:
         columns, wanted = columns[:SCREENED_COLUMNS], len(sample)
     affordable = max(_PREDICTIONS, len(sample) // 8) / max(1, len(columns))
     each = max(1, round(share * min(wanted, affordable)))
@@ -57,7 +59,8 @@ def shuffle_columns(
     swapped = [(column, sample.cells[at, column]) for column, at in zip(columns, donors, strict=True)]
     after = [losses(sample.y[rows], p) for p in _with_swaps(stack, sample.cells[rows], swapped, threads)]
     increases = np.reshape(after, (len(columns), times, len(chosen))).mean(axis=1)
-    return Shuffled(test[chosen], columns, increases - losses(sample.y[test[chosen]], before[chosen]))
+    increases -= losses(sample.y[test[chosen]], before[chosen])
+    return Shuffled(test[chosen], columns, increases, screened)
 
 
 def _with_swaps(

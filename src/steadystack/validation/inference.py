@@ -84,9 +84,13 @@ def cases_of(study: Study, columns: Sequence[str] | None = None, *, wide: bool =
     )  # fmt: skip
 
 
-def odds_ratios(study: Study, columns: Sequence[str] | None = None) -> Inference:
-    """The table for a report, or a `SteadyError` that says why the rows cannot support one."""
-    cases = cases_of(study, columns)
+def odds_ratios(study: Study) -> Inference:
+    """The table for a report, or a `SteadyError` that says why the rows cannot support one.
+
+    As everywhere in a report the weights are sampling weights, so whole numbers do not count as more rows.
+    """
+    weights = study.sample.weights
+    cases = cases_of(replace(study, sample=replace(study.sample, weights=weights / weights.mean())))
     if cases.incomplete > len(cases.x):
         raise SteadyError(
             f"Only {len(cases.x):,} of {len(study.sample):,} rows are complete: too few to go by."

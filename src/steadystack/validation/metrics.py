@@ -10,7 +10,8 @@ from steadystack.arrays import Bools, Floats, Ints
 from steadystack.validation.intervals import Estimate, Statistic, effective_size, estimate, mean, undefined
 
 SMALLEST_PROBABILITY = 1e-15
-_RELATED_ROWS = 100
+RELATED_ROWS = 100
+"""Cross-validation doubles a variance on up to so many rows."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def _inflation(scored: Scored) -> float:
     if scored.fold is None:
         return 1.0
     units = len(scored.y) if scored.groups is None else np.count_nonzero(np.bincount(scored.groups))
-    return 1 + min(1.0, _RELATED_ROWS / int(units))
+    return 1 + min(1.0, RELATED_ROWS / int(units))
 
 
 def losses(y: Ints, probabilities: Floats) -> Floats:

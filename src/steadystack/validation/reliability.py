@@ -7,11 +7,10 @@ from scipy.special import expit, logit
 
 from steadystack.arrays import Bools, Floats
 from steadystack.learners.newton import fit_logistic
-from steadystack.validation.curves import Ranking
+from steadystack.validation.curves import Ranking, end_share
 from steadystack.validation.intervals import Statistic, estimate, mean, undefined
 from steadystack.validation.metrics import SMALLEST_PROBABILITY, Scored
 
-_ROWS_BEYOND = 5
 _SPAN = 0.5
 """The share of the rows, or of the rarer outcome, that each point of the smooth curve rests on."""
 
@@ -72,7 +71,7 @@ def smooth_curve(ranking: Ranking, n_rows: int) -> dict[str, list[float]]:
         np.bincount(bins, totals * ranking.risks) / weight,
         np.bincount(bins, ranking.events) / weight,
     )
-    few = min(0.25, _ROWS_BEYOND / n_rows)
+    few = end_share(n_rows)
     low, high = risk[np.searchsorted(np.cumsum(weight), [few, 1 - few])]
     scarcer = n_rows * min(ranking.events.sum(), ranking.others.sum())
     least_reach = (high - low) * max(0.25, 4 / np.sqrt(scarcer))
