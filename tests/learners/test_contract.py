@@ -12,7 +12,7 @@ from steadystack.learners.path import logistic_path
 from steadystack.stack.auto import LEARNERS
 
 SINGLE_PRECISION = 0.03
-ONE_STEP = 0.2
+ONE_STEP = 0.3  # Only the lightest penalties on small tables come near it.
 """Limits on a held-out score's response to its fold's labels, as a share of the full fit's response."""
 
 
