@@ -47,7 +47,9 @@ class Sample:
         """An order of the rows that means nothing and does not depend on the order of rows or columns."""
         bits = self.cells.view(np.uint64) >> np.uint64(20)
         places = np.argsort(np.argsort(bits.sum(axis=0, where=~np.isnan(self.cells)), kind="stable"))
-        return np.lexsort((self.weights, self.y, row_hashes(self.cells, places)))
+        roles = [role for role in (self.groups, self.time) if role is not None]
+        order = np.lexsort((*roles, self.weights, self.y, row_hashes(self.cells, places)))
+        return order[np.random.default_rng(0).permutation(len(self))]  # Parts the twins that sorting joined.
 
 
 def row_hashes(cells: Floats, places: Ints | slice = slice(None)) -> Ints:
