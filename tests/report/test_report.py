@@ -177,6 +177,17 @@ def test_the_scale_of_the_weights_does_not_narrow_the_odds_ratios():
     assert large["terms"][0]["odds_ratio"] == pytest.approx(small["terms"][0]["odds_ratio"])
 
 
+def test_an_odds_ratio_is_per_a_unit_that_suits_its_column():
+    X, y = patients()
+    small, large = (
+        validate(StackClassifier(**QUICK), X.assign(dose=X["dose"] * scale), y, cv=2).to_dict()["explanation"]
+        for scale in (0.5, 50_000)
+    )
+    one, other = (found["odds_ratios"]["terms"][0] for found in (small, large))
+    assert (one["column"], one["unit"], other["unit"]) == ("dose", 1, 100_000)
+    assert other["odds_ratio"] == pytest.approx(one["odds_ratio"])
+
+
 def test_characteristics_count_missing_cells_and_two_valued_numbers_by_class():
     X, y = patients()
     X["sex"] = np.arange(160) % 2 + 1

@@ -169,5 +169,17 @@ def test_curves_follow_their_definitions(pima):
 def test_the_smooth_curve_recovers_a_known_miscalibration():
     random = np.random.default_rng(0)
     p = random.random(20_000)
-    curve = reliability.smooth_curve(Ranking.of([binary(random.random(len(p)) < p**2, p)], 1), len(p))
+    scored = binary(random.random(len(p)) < p**2, p)
+    curve = reliability.smooth_curve(Ranking.of([scored], 1), scored)
     assert curve["observed"] == pytest.approx(np.square(curve["predicted"]), abs=0.03)
+
+
+def test_the_smooth_curves_band_holds_the_truth_about_as_often_as_it_says():
+    random, held = np.random.default_rng(0), []
+    for _ in range(100):
+        p = random.beta(0.7, 1.5, 400)
+        scored = binary(random.random(400) < p, p)
+        curve = reliability.smooth_curve(Ranking.of([scored], 1), scored)
+        low, truth, high = (np.array(curve[name]) for name in ("low", "predicted", "high"))
+        held.append((low <= truth) & (truth <= high))
+    assert 0.92 < np.mean(held) < 0.99

@@ -6,11 +6,21 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
-from rich.cells import cell_len
 
 from steadystack.report import Data
 from steadystack.report.fold_charts import box_plot, scatter_matrix
-from steadystack.report.style import COLOURS, INK, MUTED, OTHERS, SIZE, chart_style, clipped, new_axes, svg
+from steadystack.report.style import (
+    COLOURS,
+    INK,
+    MUTED,
+    OTHERS,
+    SIZE,
+    chart_style,
+    clipped,
+    new_axes,
+    svg,
+    text_width,
+)
 
 _GUIDE: dict[str, Any] = {"color": MUTED, "linewidth": 0.9, "linestyle": (0, (4, 3)), "zorder": 1.8}
 _SMALL = (3.0, 2.15)
@@ -39,7 +49,7 @@ def draw(data: Data) -> Data:
 
 def _square(xlabel: str, ylabel: str, top: float = 1.0) -> Axes:
     axes = new_axes(xlabel, ylabel)
-    axes.set(xlim=(-0.01 * top, top), ylim=(-0.01 * top, 1.015 * top))
+    axes.set(xlim=(-0.01 * top, 1.01 * top), ylim=(-0.01 * top, 1.015 * top))
     return axes
 
 
@@ -70,13 +80,18 @@ def _calibration(curves: list[Data]) -> Markup:
     seen, low, high = (
         np.array([band["observed"][end] for band in bands], float) for end in ("value", "low", "high")
     )
-    reach = [value for curve in curves for side in curve["calibration"].values() for value in side]
+    smooth = [curve["calibration"] for curve in curves]
+    reach = [value for one in smooth for value in one["predicted"] + one["observed"]]
     axes = _square(
         "Predicted probability", "Observed share", min(1, max(1.1 * max(*reach, *seen), curves[0]["top"]))
     )
     axes.plot([0, 1], [0, 1], **_GUIDE)
-    for curve in curves:
-        axes.plot(curve["calibration"]["predicted"], curve["calibration"]["observed"])
+    for one in smooth:
+        axes.plot(one["predicted"], one["observed"])
+        if len(smooth) == 1:
+            axes.fill_between(
+                one["predicted"], one["low"], one["high"], color=COLOURS[0], alpha=0.13, linewidth=0
+            )
     at = [band["predicted"] for band in bands]
     axes.vlines(at, low, high, color=MUTED, linewidth=0.9)
     axes.plot(at, seen, "o", color=INK, markersize=3.5)
@@ -150,7 +165,7 @@ def _effect(effect: Data, limits: tuple[float, float]) -> Markup:
     name, values = clipped(effect["name"], 30), effect["values"]
     if isinstance(values[0], str):
         labels = [clipped(value, 20) for value in values]
-        axes = new_axes(size=_SMALL, left=min(1.5, 0.3 + 0.075 * max(map(cell_len, labels))))
+        axes = new_axes(size=_SMALL, left=0.2 + 0.068 * max(map(text_width, labels)))
         axes.figure.text(0.53, 0.045, f"Mean probability by {clipped(name, 21)}", ha="center")
         for line in effect["probabilities"]:
             axes.plot(line, range(len(values)), "o", markersize=5, clip_on=False)
@@ -165,6 +180,7 @@ def _effect(effect: Data, limits: tuple[float, float]) -> Markup:
         axes.set_ylim(limits)
         _few_ticks(axes)
         if max(map(abs, values)) > min(5_000, 20 * np.ptp(values)) or np.ptp(values) < 0.05:  # Long labels.
+            axes.xaxis.set_major_formatter(lambda value, _: f"{value:z,.6g}")
             axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
     return svg(axes.figure, f"Effect of {name}")
 

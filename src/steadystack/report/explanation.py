@@ -1,5 +1,6 @@
 """Why the model predicts as it does, as data."""
 
+from math import floor, inf, log10
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from steadystack.report.table import FEWEST_ROWS, as_shown, describable, leading
 from steadystack.tables.roles import DATE
 from steadystack.validation.importance import SCREENED_COLUMNS, partial_dependence
 from steadystack.validation.inference import odds_ratios
-from steadystack.validation.intervals import Estimate
+from steadystack.validation.intervals import Estimate, finite
 from steadystack.validation.odds import Inference
 from steadystack.validation.refit import HeldOut
 
@@ -105,15 +106,33 @@ def _terms(fit: Inference, column: Column, cells: Floats) -> list[Data]:
     counts = level_totals(cells, len(column.levels)).tolist() if column.levels else []
     rare = {level for level, count in zip(column.levels, counts, strict=True) if count < FEWEST_ROWS}
     shown = {column.levels[code] for code in shown_levels(column, cells)} if column.levels else {None}
+    unit = 1.0 if column.levels else _unit(cells)
     return [
         {
             "column": term.column,
+            "unit": unit,
             "level": term.level,
             "reference": "a rare level" if term.reference in rare else term.reference,
             "outcome": str(term.outcome),
-            "odds_ratio": {"value": term.odds_ratio, "low": term.low, "high": term.high},
+            "odds_ratio": {
+                "value": _per(unit, term.coefficient),
+                "low": _per(unit, term.coefficient_low),
+                "high": _per(unit, term.coefficient_high),
+            },
             "p": term.p_value,
         }
         for term in fit.terms
         if term.column == column.name and term.level in shown
     ]
+
+
+def _unit(cells: Floats) -> float:
+    """1, or a power of ten where one unit is so far from the column's spread that its ratio is unreadable."""
+    low, high = np.nanquantile(cells, [0.05, 0.95])
+    spread = (high - low) / 3
+    return 10.0 ** floor(log10(spread)) if 0 < spread < 0.1 or 100 <= spread < inf else 1.0
+
+
+def _per(unit: float, coefficient: float | None) -> float | None:
+    with np.errstate(over="ignore"):
+        return None if coefficient is None else finite(np.exp(unit * coefficient))

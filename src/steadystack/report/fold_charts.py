@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.ticker import MaxNLocator
-from rich.cells import cell_len
 
 from steadystack.report.numbers import fixed
-from steadystack.report.style import COLOURS, FAINT, INK, MUTED, clipped, new_axes
+from steadystack.report.style import COLOURS, FAINT, INK, MUTED, clipped, new_axes, text_width
 
 Folds = Sequence[Sequence[float | None]]
 """One sequence a classifier, with one figure a fold."""
@@ -18,7 +17,7 @@ Folds = Sequence[Sequence[float | None]]
 def box_plot(names: Sequence[str], values: Folds, xlabel: str) -> Any:
     """Quartiles, with whiskers over the whole range. The first classifier stands out."""
     labels = [clipped(name, 24) for name in names]
-    left = 0.3 + 0.075 * max(map(cell_len, labels))
+    left = 0.3 + 0.075 * max(map(text_width, labels))
     axes = new_axes(xlabel, size=(4.4, 0.75 + 0.27 * len(names)), left=left)
     boxes, whiskers, medians = [], [], []
     for place, row in enumerate(values):

@@ -41,7 +41,7 @@ def shared_decimals(quartiles: Sequence[Sequence[float | str] | None]) -> int | 
     values = [value for three in quartiles for value in three or () if isinstance(value, float)]
     if all(value.is_integer() for value in values):
         return 0
-    return decimals_for(values[2] - values[0] or max(values) - min(values))
+    return decimals_for(max(values[:3]) - min(values[:3]) or max(values) - min(values))
 
 
 def cell_value(value: float | str | None, decimals: int | None = None) -> str:

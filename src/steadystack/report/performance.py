@@ -84,14 +84,14 @@ def _confusion(scored: Scored) -> Ints:
 
 def _curves(repeats: Sequence[Scored], index: int, in_use: float | None) -> Data:
     ranking, alone = Ranking.of(repeats, index), repeats[0].n_classes == 2
-    top, n_rows = ranking.top(), len(repeats[0].y)
+    top = ranking.top()
     steps = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9) if alone else (0.1, 0.3, 0.5, 0.8)
     thresholds = {round(step * top, 6) for step in steps} | ({in_use} if in_use else set())
     return {
         "top": top,
         "roc": ranking.roc(),
-        "precision_recall": ranking.precision_recall(n_rows),
-        "calibration": reliability.smooth_curve(ranking, n_rows),
+        "precision_recall": ranking.precision_recall(len(repeats[0].y)),
+        "calibration": reliability.smooth_curve(ranking, repeats[0]),
         "risk_bands": reliability.risk_bands(repeats, index, ranking) if alone else [],
         "net_benefit": ranking.net_benefit(top),
         "distribution": ranking.distribution(top),

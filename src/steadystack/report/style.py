@@ -11,7 +11,7 @@ from markupsafe import Markup
 from matplotlib import rc_context, rcsetup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len
 
 SIZE = (4.4, 3.3)
 INK, MUTED, FAINT, OTHERS = "#1c2733", "#5d6b7a", "#e3e8ee", "#a9b5c2"
@@ -90,7 +90,16 @@ def svg(figure: Any, description: str) -> Markup:
     return Markup(f'<svg {opening[1]} role="img" aria-label="') + description + Markup(f'">{body}')
 
 
+def text_width(text: str) -> float:
+    """About how many small Latin letters would take as much room."""
+    return cell_len(text) + 0.35 * sum(map(str.isupper, text))
+
+
 def clipped(text: str, width: int) -> str:
-    """A label of at most about `width` Latin letters' width, on one line."""
+    """A label on one line, within a `text_width`. It keeps its end, which often tells it from the next."""
     text = " ".join("".join(c if c.isprintable() else " " for c in text).split())
-    return text if cell_len(text) <= width else set_cell_size(text, width - 1).rstrip() + "…"
+    label, kept = text, min(len(text), width)
+    while text_width(label) > width:
+        kept -= 1
+        label = f"{text[: kept - kept // 3]}…{text[len(text) - kept // 3 :]}"
+    return label

@@ -11,6 +11,7 @@ from steadystack.report.numbers import fixed, p_value, percent, span, with_span
 from steadystack.validation.shift import NOTABLE
 
 _GRADES, _GRADE_FLOORS = ("only weakly", "moderately well", "well", "very well"), (0.7, 0.8, 0.9)
+_SELDOM = 1 / 3
 _SLIGHT = 0.1
 """On many rows any miscalibration is significant. A slope or an intercept must also be off by this."""
 
@@ -67,9 +68,12 @@ def _labels(data: Data) -> tuple[str, str]:
     figures = data["metrics"]
     if len(data["classes"]) == 2:
         found, spared = figures["sensitivity"], figures["specificity"]
+        advice = " A lower threshold would find more." * (
+            found["value"] < _SELDOM and data["threshold"] is None
+        )
         return (
             f"It finds {percent(found['value'], 0)} of “{data['positive']}” rows, and wrongly flags "
-            f"{percent(1 - spared['value'], 0)} of “{_negative(data)}” rows.",
+            f"{percent(1 - spared['value'], 0)} of “{_negative(data)}” rows.{advice}",
             f"Sensitivity is {with_span(found, 'percent')} and specificity {with_span(spared, 'percent')}.",
         )
     worst = min(data["performance"]["classes"], key=lambda one: one["sensitivity"]["value"])

@@ -1,6 +1,7 @@
 """Whether the probabilities of a class come true as often as they say."""
 
 from collections.abc import Sequence
+from math import inf
 
 import numpy as np
 from scipy.special import expit, logit
@@ -8,7 +9,7 @@ from scipy.special import expit, logit
 from steadystack.arrays import Bools, Floats
 from steadystack.learners.newton import fit_logistic
 from steadystack.validation.curves import Ranking, end_share
-from steadystack.validation.intervals import Statistic, estimate, mean, undefined
+from steadystack.validation.intervals import Statistic, critical, effective_size, estimate, mean, undefined
 from steadystack.validation.metrics import SMALLEST_PROBABILITY, Scored
 
 _SPAN = 0.5
@@ -57,11 +58,13 @@ def _last_coefficient(x: Floats, offset: Floats, event: Bools, scored: Scored) -
     return Statistic(float(coefficients[-1]), residuals * (design @ fit.covariance[-1]), scored.groups)
 
 
-def smooth_curve(ranking: Ranking, n_rows: int) -> dict[str, list[float]]:
-    """Observed against predicted, by local linear regression with tricube weights.
+def smooth_curve(ranking: Ranking, scored: Scored) -> dict[str, list[float]]:
+    """Observed against predicted, by local linear regression with tricube weights, and its 95% band.
 
     It stops short of the last few rows at each end, and is smoother where the rarer outcome is scarce.
+    `scored` is one of the repeats that `ranking` pools: they add no rows, so they do not narrow the band.
     """
+    n_rows = len(scored.y)
     # Rare events would otherwise all fall in the last window, so each outcome fills half of a window.
     mass = (ranking.events / ranking.events.sum() + ranking.others / ranking.others.sum()) / 2
     bins = np.unique((np.cumsum(mass) - mass / 2) * 200 // 1, return_inverse=True)[1]
@@ -75,7 +78,7 @@ def smooth_curve(ranking: Ranking, n_rows: int) -> dict[str, list[float]]:
     low, high = risk[np.searchsorted(np.cumsum(weight), [few, 1 - few])]
     scarcer = n_rows * min(ranking.events.sum(), ranking.others.sum())
     least_reach = (high - low) * max(0.25, 4 / np.sqrt(scarcer))
-    grid, observed = np.linspace(low, high, 40), []
+    grid, rows = np.linspace(low, high, 40), []
     for point in grid:
         distance = np.abs(risk - point)
         nearest = np.argsort(distance)
@@ -83,9 +86,16 @@ def smooth_curve(ranking: Ranking, n_rows: int) -> dict[str, list[float]]:
         near = weight * np.maximum(1 - (distance / (1.001 * reach + 1e-12)) ** 3, 0) ** 3
         near /= near.sum()
         centred = risk - near @ risk
-        rise = (near * centred) @ seen / (near @ centred**2 + 1e-12)
-        observed.append(near @ seen + rise * (point - near @ risk))
-    return {"predicted": grid.tolist(), "observed": np.clip(observed, 0, 1).tolist()}
+        rows.append(near * (1 + centred * (point - near @ risk) / (near @ centred**2 + 1e-12)))
+    smoother = np.array(rows)
+    observed = np.clip(smoother @ seen, 0, 1)
+    fitted = np.interp(risk, grid, observed)
+    # Where the curve touches 0 or 1 its own variance would vanish, so the predicted one stands in.
+    spread = np.maximum(fitted * (1 - fitted), risk * (1 - risk))
+    sizes = weight * effective_size(scored.weights, scored.groups)
+    half = critical(inf) * np.sqrt(smoother**2 @ (spread / sizes))
+    lower, upper = np.clip([observed - half, observed + half], 0, 1).tolist()
+    return {"predicted": grid.tolist(), "observed": observed.tolist(), "low": lower, "high": upper}
 
 
 def risk_bands(repeats: Sequence[Scored], index: int, ranking: Ranking) -> list[dict[str, object]]:
