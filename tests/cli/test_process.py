@@ -59,6 +59,17 @@ def test_standard_input_to_a_closed_pipe_is_quiet(folder):
     assert (done.returncode, done.stderr) == (1, b"")
 
 
+def test_piped_predictions_are_utf8_in_any_locale(folder):
+    header, row = (folder / "tumours.csv").read_text().splitlines()[:2]
+    done = subprocess.run(
+        [*COMMAND, "predict", "kept.steady", "-"],
+        input=f"{header}\n患者{row}\n".encode(),
+        env=os.environ | {"PYTHONIOENCODING": "cp1252"},
+        capture_output=True,
+    )
+    assert done.stdout.decode().splitlines()[1].startswith("患者")
+
+
 def test_only_the_first_run_says_that_it_compiles(folder):
     (folder / "loop.py").write_text(
         "from steadystack.cli.terminal import announcing_compilation\n"

@@ -95,7 +95,9 @@ def main() -> None:
     gc.set_threshold(200_000)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        # A file or a pipe gets UTF-8 whatever the locale, or labels and ids would be mangled on the way.
+        encoding = None if stream.isatty() else "utf-8"
+        stream.reconfigure(encoding=encoding, errors="backslashreplace")  # type: ignore[union-attr]
     status = run(sys.argv[1:])
     if status:
         # Threads may still be deep in a fit, and a full or closed stdout would fail again on the way out.
