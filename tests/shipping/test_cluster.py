@@ -52,6 +52,19 @@ def test_train_on_a_cluster_gives_the_local_result(client, table, capfd):
     assert tasks_done(client) - before >= 10 + 4
 
 
+def test_compare_on_a_cluster_gives_the_local_result(client, table, capfd):
+    def untimed(found):
+        return {key: value for key, value in found.items() if "seconds" not in key}
+
+    line = "compare table.parquet --target outcome --classifiers auto,cart,lda --folds 3 --repeats 1 --json"
+    results, before = [], tasks_done(client)
+    for where in ([], ["--cluster", client.scheduler.address]):
+        assert run([*line.split(), *where]) == 0
+        results.append(json.loads(capfd.readouterr().out, object_hook=untimed))
+    assert results[0] == results[1]
+    assert tasks_done(client) - before >= 3
+
+
 def test_a_folder_on_a_cluster_gives_the_local_predictions(client, table):
     StackClassifier().fit(table.drop("outcome"), table["outcome"]).save("m.steady")
     Path("parts").mkdir()
