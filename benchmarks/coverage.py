@@ -10,10 +10,11 @@ from collections import defaultdict
 import numpy as np
 from scipy.special import softmax
 
+from steadystack.report.performance import all_measures
 from steadystack.sample import Sample
 from steadystack.stack.fit import fit_stack
 from steadystack.stack.presets import make_recipe
-from steadystack.validation.metrics import HEADLINE, Scored, measure
+from steadystack.validation.metrics import Scored, measure
 from steadystack.validation.nested import outer_folds
 from steadystack.validation.refit import hold_out
 
@@ -39,40 +40,45 @@ def likeliest(probabilities: np.ndarray) -> np.ndarray:
     return probabilities.argmax(axis=1)
 
 
-def trial(population: str, rows: int, seed: int, threads: int) -> dict[str, tuple[bool, float]]:
-    """For each measure, whether its interval held the truth, and how wide it was."""
+def trial(population: str, rows: int, seed: int, threads: int) -> tuple[list[Scored], Scored]:
+    """The held-out predictions of a new table, and its final model's predictions of many new rows."""
     random, recipe = np.random.default_rng([rows, seed]), make_recipe()
     sample, new = draw(population, rows, random), draw(population, NEW_ROWS, random)
     held = hold_out(sample, recipe, outer_folds(sample, seed=seed), likeliest, seed, threads, None)
     p = fit_stack(sample, recipe, seed, threads).predict(new.cells, threads)
-    truth, found = Scored(new.y, p, likeliest(p), new.weights), {}
-    for name, statistic in HEADLINE.items():
-        interval = measure(statistic, held.stack)
-        found[name] = interval.low <= statistic(truth).value <= interval.high, interval.high - interval.low
-    return found
+    return held.stack, Scored(new.y, p, likeliest(p), new.weights)
+
+
+def report(rows: int, seeds: range, threads: int) -> None:
+    """A line for each figure. A trial in which a figure has no interval does not count for it."""
+    covered, widths = defaultdict(lambda: defaultdict(list)), defaultdict(list)
+    for seed in seeds:
+        population = list(POPULATIONS)[seed % len(POPULATIONS)]
+        held, truth = trial(population, rows, seed, threads)
+        for name, statistic in all_measures(1 if truth.n_classes == 2 else None).items():
+            if np.isfinite((interval := measure(statistic, held)).low):
+                covered[name][population].append(interval.low <= statistic(truth).value <= interval.high)
+                widths[name].append(interval.high - interval.low)
+    for name, by_population in covered.items():
+        every = np.concatenate(list(by_population.values()))
+        error, least = every.std() / np.sqrt(len(every)), min(map(np.mean, by_population.values()))
+        print(
+            f"| {rows:,} | {name} | {len(every)} | {every.mean():.1%} ± {100 * error:.1f} | {least:.1%} "
+            f"| {np.median(widths[name]):.3f} |",
+            flush=True,
+        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[200, 1000])
-    parser.add_argument("--trials", type=int, default=200, help="for each size, over all the populations")
+    parser.add_argument("--trials", type=int, default=160, help="for each size, over all the populations")
     parser.add_argument("--seed", type=int, default=1000, help="of the first trial")
     parser.add_argument("--threads", type=int, default=1)
     arguments = parser.parse_args()
-    print(f"| Rows | Population | Trials | {' | '.join(HEADLINE)} |\n|{'---|' * (3 + len(HEADLINE))}")
+    print(f"| Rows | Figure | Trials | Covered | In the worst population | Median width |\n|{'---|' * 6}")
     for rows in arguments.rows:
-        results = defaultdict(list)
-        for seed in range(arguments.seed, arguments.seed + arguments.trials):
-            population = list(POPULATIONS)[seed % len(POPULATIONS)]
-            results[population].append(trial(population, rows, seed, arguments.threads))
-        results["all"] = [one for trials in results.values() for one in trials]
-        for population, trials in results.items():
-            cells = []
-            for name in HEADLINE:
-                covered, width = np.mean([one[name] for one in trials], axis=0)
-                error = np.sqrt(covered * (1 - covered) / len(trials))
-                cells.append(f"{covered:.1%} ± {100 * error:.1f}, width {width:.3f}")
-            print(f"| {rows:,} | {population} | {len(trials)} | {' | '.join(cells)} |", flush=True)
+        report(rows, range(arguments.seed, arguments.seed + arguments.trials), arguments.threads)
 
 
 if __name__ == "__main__":
