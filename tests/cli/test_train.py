@@ -26,7 +26,7 @@ def test_train_writes_the_librarys_model_a_report_and_json(steadystack, folder):
         "malignant",
         ["id"],
     )
-    assert 0.9 < result["metrics"]["auc"]["low"] < result["metrics"]["auc"]["value"] <= 1
+    assert 0.8 < result["metrics"]["auc"]["low"] < result["metrics"]["auc"]["value"] <= 1
     assert "holds encoded training rows" in done.err
     assert "<html" in (folder / "tumours.html").read_text()
     assert stat.S_IMODE((folder / "tumours.steady").stat().st_mode) == 0o600

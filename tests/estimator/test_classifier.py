@@ -38,6 +38,15 @@ def test_numpy_lists_pandas_and_polars_agree(table):
         np.testing.assert_array_equal(StackClassifier().fit(other, list(y)).predict_proba(other), expected)
 
 
+def test_masked_cells_are_missing_and_ragged_rows_are_refused():
+    X = np.random.default_rng(0).normal(size=(40, 2))
+    model = StackClassifier(learners=["logistic"]).fit(np.where(X > 1, np.nan, X), X.sum(axis=1) > 0)
+    expected = model.predict_proba(np.where(X > 1, np.nan, X))
+    np.testing.assert_array_equal(model.predict_proba(np.ma.masked_greater(X, 1)), expected)
+    with pytest.raises(SteadyError, match="same number of cells"):
+        model.predict([[1, 2], [3]])
+
+
 def test_columns_are_matched_by_name(table):
     X, y = table
     model = StackClassifier().fit(X, y)

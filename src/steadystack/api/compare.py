@@ -14,11 +14,9 @@ from steadystack.api.findings import Findings
 from steadystack.api.training import Options, seed_of
 from steadystack.errors import SteadyError
 from steadystack.features.study import Study, prepare
-from steadystack.learners.outside import as_learners
 from steadystack.notes import Note
 from steadystack.report.comparison import ranks, table_data
 from steadystack.report.comparison_text import describe
-from steadystack.stack.presets import make_recipe
 from steadystack.tables.names import quoted
 from steadystack.threads import thread_count
 from steadystack.validation import rivals
@@ -121,9 +119,7 @@ def _own(given: Any) -> Contender:
         )
     if not (options.cv is None or isinstance(options.cv, Integral)):
         raise SteadyError("In a comparison, a StackClassifier's cv must be a number of inner folds.")
-    learners = None if options.learners is None else as_learners(options.learners)
-    recipe = make_recipe(options.preset, learners, options.select, options.combine, options.cv, options.rows)
-    return rivals.stack(str(name), str(name), recipe)
+    return rivals.stack(str(name), str(name), options.recipe_with(options.cv))
 
 
 def compare_studies(

@@ -3,11 +3,11 @@
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, column_or_1d
 
 from steadystack.errors import SteadyError
+from steadystack.tables.columns import as_array
 
 
 class TableEstimator(BaseEstimator):
@@ -31,7 +31,7 @@ class TableEstimator(BaseEstimator):
             raise SteadyError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         X = _table(X)
         if not hasattr(y, "name") and not hasattr(y, "columns"):
-            y = _array(y)
+            y = as_array(y)
             if y.ndim != 1 or y.dtype.kind == "c":
                 y = column_or_1d(y, warn=True)
         self.n_features_in_ = X.shape[1]
@@ -59,19 +59,11 @@ class TableEstimator(BaseEstimator):
         return any(name.endswith("_") and not name.endswith(("_in_", "__")) for name in vars(self))
 
 
-def _array(values: Any) -> np.ndarray:
-    """NumPy turns a list's numbers into text if any cell is text, so such a list keeps its objects."""
-    array = np.asarray(values)
-    return np.array(values, dtype=object) if array.dtype.kind == "U" and isinstance(values, list) else array
-
-
 def _table(X: Any) -> Any:
     """A frame as it is, and anything else as a two-dimensional array."""
     if hasattr(X, "columns"):
         return X.collect() if hasattr(X, "collect_schema") and not hasattr(X, "shape") else X
-    if issparse(X):
-        raise SteadyError("Sparse input is not supported. Make it dense with X.toarray().")
-    X = _array(X)
+    X = as_array(X)
     if X.ndim != 2 or X.size == 0 or X.dtype.kind == "c":
         try:
             check_array(X, dtype=None, ensure_all_finite=False)

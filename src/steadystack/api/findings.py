@@ -1,4 +1,4 @@
-"""What `compare` and `reproduce` return."""
+"""What `validate`, `evaluate`, `compare` and `reproduce` return."""
 
 from abc import ABC, abstractmethod
 from copy import deepcopy
@@ -13,7 +13,7 @@ from steadystack.stack.model import Summary
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Findings(ABC):
-    """Results as data, as text and as a page."""
+    """Results as data, as text and as a page. None of them holds a row of the table."""
 
     _data: dict[str, Any]
     notes: tuple[Note, ...]

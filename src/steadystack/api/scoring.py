@@ -1,8 +1,6 @@
 """Predictions for a file or a folder of any size, a batch of rows at a time."""
 
-import os
 import re
-import shutil
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -17,7 +15,7 @@ from steadystack.errors import SteadyError
 from steadystack.notes import Note
 from steadystack.stack.model import Model, fitted_model, free_name, warn_of
 from steadystack.tables.names import positions
-from steadystack.tables.output import PathLike, check_writable
+from steadystack.tables.output import PathLike, atomic_folder, check_writable
 from steadystack.tables.read import read_batches
 from steadystack.tables.write import write_table
 from steadystack.threads import thread_count
@@ -91,22 +89,10 @@ class Scoring:
         return write_table(self.batches(), output)
 
     def _write_folder(self, output: Path) -> None:
-        if output.exists() and (not output.is_dir() or any(output.iterdir())):
-            raise SteadyError(
-                f"{output} already exists. Name a new folder, or one file such as scored.parquet."
-            )
-        draft = output.resolve().with_name(f".steadystack-{os.urandom(6).hex()}.part")
-        try:
-            try:
-                draft.mkdir()
-            except OSError as error:
-                raise SteadyError(f"Cannot write {output}: {error.strerror}.") from error
+        with atomic_folder(output) as draft:
             for name, batches in self._partitions():
                 (draft / name).parent.mkdir(parents=True, exist_ok=True)
                 write_table(batches, draft / name)
-            draft.replace(output.resolve())
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
 
     def _partitions(self) -> Iterator[tuple[Path, Iterator[pl.DataFrame]]]:
         from steadystack.validation.spread import spread

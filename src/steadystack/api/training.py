@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from steadystack.errors import SteadyError
+from steadystack.features.learn_schema import column_list
 from steadystack.features.profile import profile
 from steadystack.features.study import Study, prepare
 from steadystack.folds import explicit_folds
@@ -50,7 +51,7 @@ class Options:
     def __post_init__(self) -> None:
         if self.threshold is not None and not (isinstance(self.threshold, Real) and 0 < self.threshold < 1):
             raise SteadyError(f"The threshold is a probability between 0 and 1, not {self.threshold!r}.")
-        self._recipe(self.cv), self.seed, self.threads  # noqa: B018 - each checks its options, before any work.
+        self.recipe_with(self.cv), self.seed, self.threads  # noqa: B018 - each checks its options, before any work.
 
     @cached_property
     def seed(self) -> int:
@@ -66,9 +67,9 @@ class Options:
                 "With more than two classes, a threshold needs the class that it applies to. "
                 "Name it with --positive (positive= in Python)."
             )
-        return self._recipe(kept_splits(self.cv, study))
+        return self.recipe_with(kept_splits(self.cv, study))
 
-    def _recipe(self, cv: Any) -> Recipe:
+    def recipe_with(self, cv: Any) -> Recipe:
         learners = None if self.learners is None else as_learners(self.learners)
         return make_recipe(self.preset, learners, self.select, self.combine, cv, self.rows)
 
@@ -103,9 +104,9 @@ def study_of(
         groups=groups,
         time=time,
         positive=options.positive,
-        drop=_names(options.drop),
-        keep=_names(options.keep),
-        categorical=_names(options.categorical),
+        drop=options.drop,
+        keep=options.keep,
+        categorical=options.categorical,
     )
 
 
@@ -119,9 +120,9 @@ def train(study: Study, options: Options) -> Model:
         "combine": recipe.combine,
         "cv": int(options.cv) if isinstance(options.cv, Integral) else None,
         "positive": None if options.positive is None else str(options.positive),
-        "drop": list(_names(options.drop)),
-        "keep": list(_names(options.keep)),
-        "categorical": list(_names(options.categorical)),
+        "drop": column_list(options.drop),
+        "keep": column_list(options.keep),
+        "categorical": column_list(options.categorical),
         "random_state": options.seed,
         "rows": bool(options.rows),
     }
@@ -130,11 +131,3 @@ def train(study: Study, options: Options) -> Model:
     return Model(
         study.schema, study.target, stack, threshold, notes, profile(study), len(study.sample), stored
     )
-
-
-def _names(columns: Any) -> tuple[Any, ...]:
-    """One column or several, by name or by position."""
-    if columns is None:
-        return ()
-    columns = [columns] if isinstance(columns, str | Integral) else columns
-    return tuple(int(name) if isinstance(name, Integral) else str(name) for name in columns)

@@ -3,19 +3,18 @@
 from copy import deepcopy
 from dataclasses import dataclass
 from numbers import Integral
-from os import PathLike
 from typing import Any
 
+from steadystack.api.findings import Findings
 from steadystack.api.training import Options, study_of, train
 from steadystack.errors import SteadyError
 from steadystack.features.external import external_study
 from steadystack.features.study import Study
 from steadystack.notes import Note
 from steadystack.report.document import evaluation_data, validation_data
-from steadystack.report.page import deliver, framed
 from steadystack.report.subgroups import Subgroups
 from steadystack.report.summary import summary
-from steadystack.stack.model import Model, Summary, fitted_model
+from steadystack.stack.model import Model, fitted_model
 from steadystack.tables.columns import as_table
 from steadystack.tables.names import find_column
 from steadystack.threads import single_threaded_blas, thread_count
@@ -28,11 +27,9 @@ from steadystack.validation.stability import bootstrap
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Result:
-    """Figures and summaries only: neither its data nor its page holds a row of the table."""
+class Result(Findings):
+    """A model's performance."""
 
-    _data: dict[str, Any]
-    notes: tuple[Note, ...]
     model: Model
 
     @property
@@ -40,24 +37,13 @@ class Result:
         """`auc`, `accuracy`, `log_loss`, `brier` and others, each as `{value, low, high}`."""
         return deepcopy(self._data["metrics"])
 
-    def to_dict(self) -> dict[str, Any]:
-        """Everything in the report, as JSON values. A figure that is not defined is `None`."""
-        return deepcopy(self._data)
+    def lines(self) -> list[str]:
+        return summary(self._data, ()).split("\n")
 
-    def to_html(self, path: str | PathLike[str] | None = None) -> str:
-        """The report as one self-contained page, also written to `path` if that is given."""
+    def _page(self) -> str:
         from steadystack.report.render import report_page
 
-        return deliver(report_page(self._data), path)
-
-    def summary(self) -> Summary:
-        return Summary(summary(self._data, self.notes))
-
-    def __repr__(self) -> str:
-        return str(self.summary())
-
-    def _repr_html_(self) -> str:
-        return framed(self.to_html())
+        return report_page(self._data)
 
 
 class Validation(Result):

@@ -23,5 +23,16 @@ def command(
     table = str(data.path("breast-cancer"))
     output, report = output or Path("steadystack-demo.steady"), report or Path("steadystack-demo.html")
     say("Wisconsin breast cancer data, by William H. Wolberg, University of Wisconsin Hospitals.")
-    train.command(table, "class", output, report, json=json, seed=seed, jobs=jobs)
+    duties, reading = shared.Duties(), shared.Reading()
+    train.command(
+        table,
+        "class",
+        output=output,
+        report=report,
+        json=json,
+        duties=duties,
+        reading=reading,
+        seed=seed,
+        jobs=jobs,
+    )
     say(f"Next: open {report}, or run: {join(['steadystack', 'predict', str(output), table])}")

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from steadystack.cli import options as shared
-from steadystack.cli.options import column_of, option
+from steadystack.cli.options import option
 from steadystack.cli.terminal import progress, show_result
 from steadystack.tables.output import check_writable
 
@@ -14,15 +14,14 @@ Group = Annotated[str | None, option("Rows with equal values count as one subjec
 def command(
     model: shared.ModelFile,
     data: shared.Data,
+    *,
     target: Target = None,
     report: shared.Report = None,
     json: shared.Json = False,
     subgroup: shared.Subgroup = None,
     group: Group = None,
     weight: shared.Weight = None,
-    sheet: shared.Sheet = None,
-    encoding: shared.Encoding = None,
-    decimal: shared.Decimal = None,
+    reading: shared.Reading,
     jobs: shared.Jobs = None,
 ) -> None:
     """Validate a model on external labelled data.
@@ -32,19 +31,14 @@ def command(
     if report is not None:
         check_writable(report, inputs=[model, data])
 
-    import polars as pl
-
     from steadystack.api.validation import evaluate
+    from steadystack.cli.inputs import column_of, read_external
     from steadystack.stack.file import load
-    from steadystack.tables.read import read_batches
 
     with progress("Evaluating"):
         fitted = load(model)
-        schema, target = fitted.schema, target or fitted.target.name
-        numeric = schema.numeric if weight is None else [*schema.numeric, weight]
-        reading = {"sheet": sheet, "encoding": encoding, "decimal": decimal}
-        table = pl.concat(read_batches(data, columns=schema.names, numeric=numeric, **reading))
-        y, weights, groups, levels = (column_of(table, name) for name in (target, weight, group, subgroup))
+        table, y = read_external(data, fitted.schema, target or fitted.target.name, weight, reading)
+        weights, groups, levels = (column_of(table, name) for name in (weight, group, subgroup))
         result = evaluate(fitted, table, y, weights, groups, subgroup=levels, n_jobs=jobs)
         if report is not None:
             result.to_html(report)

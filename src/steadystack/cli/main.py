@@ -13,6 +13,7 @@ from typing import Annotated
 import typer
 
 from steadystack import __version__
+from steadystack.cli.options import unfolded
 from steadystack.cli.terminal import say
 from steadystack.errors import SteadyError
 
@@ -43,7 +44,7 @@ def application(names: Sequence[str] = COMMANDS) -> typer.Typer:
         context_settings={"help_option_names": ["--help", "-h"]},
     )
     for name in names:
-        app.command(name)(importlib.import_module(f"steadystack.cli.{name}").command)
+        app.command(name)(unfolded(importlib.import_module(f"steadystack.cli.{name}").command))
     return app
 
 

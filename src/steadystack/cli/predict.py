@@ -23,11 +23,10 @@ Output = Annotated[
 def command(
     model: shared.ModelFile,
     data: Data,
+    *,
     output: Output = None,
     json: shared.Json = False,
-    sheet: shared.Sheet = None,
-    encoding: shared.Encoding = None,
-    decimal: shared.Decimal = None,
+    reading: shared.Reading,
     jobs: shared.Jobs = None,
     cluster: shared.Cluster = None,
 ) -> None:
@@ -43,9 +42,7 @@ def command(
         fitted = load(model)
     # A bar would cut into predictions that are going to the same terminal.
     with on_cluster(cluster), progress("Predicting", visible=output is not None) as step:
-        scoring = Scoring(
-            fitted, data, {"sheet": sheet, "encoding": encoding, "decimal": decimal}, jobs, step
-        )
+        scoring = Scoring(fitted, data, vars(reading), jobs, step)
         written: dict[str, object]
         if json and output is None:
             written = {"predictions": [row for batch in scoring.batches() for row in batch.to_dicts()]}

@@ -5,9 +5,8 @@ from typing import Annotated
 from typer import Argument
 
 from steadystack.cli import options as shared
-from steadystack.cli.compare import show_findings
 from steadystack.cli.options import option
-from steadystack.cli.terminal import progress, say
+from steadystack.cli.terminal import progress, say, show_findings
 from steadystack.tables.output import check_writable
 
 Experiment = Annotated[str, Argument(metavar="tutorial|paper", help="Which experiment to run.")]

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Annotated, Any
 
 from steadystack.cli import options as shared
-from steadystack.cli.options import option, read_inputs
+from steadystack.cli.options import option
 from steadystack.cli.terminal import console, print_json, progress, show_notes
 from steadystack.errors import SteadyError
 from steadystack.notes import counted
@@ -21,19 +21,12 @@ _RUNNERS_UP = 10
 def command(
     data: shared.Data,
     target: shared.Target,
+    *,
     folds: Folds = 10,
     search_only: SearchOnly = False,
     json: shared.Json = False,
-    positive: shared.Positive = None,
-    group: shared.Group = None,
-    time: shared.Time = None,
-    weight: shared.Weight = None,
-    drop: shared.Drop = None,
-    keep: shared.Keep = None,
-    categorical: shared.Categorical = None,
-    sheet: shared.Sheet = None,
-    encoding: shared.Encoding = None,
-    decimal: shared.Decimal = None,
+    duties: shared.Duties,
+    reading: shared.Reading,
     seed: shared.Seed = 0,
     jobs: shared.Jobs = None,
 ) -> None:
@@ -42,24 +35,12 @@ def command(
         raise SteadyError(f"--folds must be at least 2, not {folds}.")
 
     from steadystack.api.training import seed_of
+    from steadystack.cli.inputs import read_inputs
     from steadystack.threads import thread_count
 
     seed, threads = seed_of(seed), thread_count(jobs)
     with progress("Selecting columns"):
-        study = read_inputs(
-            data,
-            target,
-            sheet=sheet,
-            encoding=encoding,
-            decimal=decimal,
-            positive=positive,
-            group=group,
-            time=time,
-            weight=weight,
-            drop=drop,
-            keep=keep,
-            categorical=categorical,
-        ).study()
+        study = read_inputs(data, target, duties, reading).study()
         result = _result(study, folds, seed, not search_only, threads)
     show_notes(study.notes)
     if json:

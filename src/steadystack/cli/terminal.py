@@ -13,6 +13,9 @@ from steadystack.notes import Note, worded
 if TYPE_CHECKING:
     from rich.console import Console
 
+    from steadystack.api.findings import Findings
+    from steadystack.api.validation import Result
+
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -41,6 +44,10 @@ def say(message: object) -> None:
 def show_notes(notes: Iterable[Note]) -> None:
     for line in worded(notes):
         say(line)
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    print("\n".join(map(plain, lines)), flush=True)
 
 
 def print_json(result: dict[str, Any]) -> None:
@@ -89,7 +96,19 @@ def progress(what: str = "Working", visible: bool = True) -> Iterator[Callable[[
             )
 
 
-def show_result(result: Any, as_json: bool, **written: Path | None) -> None:
+def show_findings(result: "Findings", as_json: bool, report: Path | None) -> None:
+    """A comparison or a reproduction, and then its page."""
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        print_lines(result.lines())
+    show_notes(result.notes)
+    if report is not None:
+        result.to_html(report)
+        say(f"Wrote {report}.")
+
+
+def show_result(result: "Result", as_json: bool, **written: Path | None) -> None:
     """A validation or an evaluation, and the files that were written for it."""
     from steadystack.cli.summary import show
 

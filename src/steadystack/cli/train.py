@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 from steadystack.cli import options as shared
-from steadystack.cli.options import column_of, listed, option, read_inputs
+from steadystack.cli.options import names_in, option, table_name
 from steadystack.cli.terminal import progress, say, show_result
 from steadystack.errors import SteadyError
 from steadystack.tables.output import atomic, check_writable
@@ -26,6 +26,7 @@ NoRows = Annotated[bool, option("Train a stack that holds no training rows.", No
 def command(
     data: shared.Data,
     target: shared.Target,
+    *,
     output: Output = None,
     report: shared.Report = None,
     force: Force = False,
@@ -38,16 +39,8 @@ def command(
     combine: Combine = None,
     threshold: Threshold = None,
     no_rows: NoRows = False,
-    positive: shared.Positive = None,
-    group: shared.Group = None,
-    time: shared.Time = None,
-    weight: shared.Weight = None,
-    drop: shared.Drop = None,
-    keep: shared.Keep = None,
-    categorical: shared.Categorical = None,
-    sheet: shared.Sheet = None,
-    encoding: shared.Encoding = None,
-    decimal: shared.Decimal = None,
+    duties: shared.Duties,
+    reading: shared.Reading,
     seed: shared.Seed = 0,
     jobs: shared.Jobs = None,
     cluster: shared.Cluster = None,
@@ -63,10 +56,11 @@ def command(
     from steadystack.api.cluster import on_cluster
     from steadystack.api.training import Options, train
     from steadystack.api.validation import validate_study
+    from steadystack.cli.inputs import column_of, read_inputs
 
     options = Options(
         preset=preset,
-        learners=listed(learners) if learners else None,
+        learners=names_in(learners) if learners else None,
         select=select,
         combine=combine,
         threshold=threshold,
@@ -75,22 +69,13 @@ def command(
         rows=not no_rows,
     )
     with on_cluster(cluster), progress("Reading the table") as step:
-        inputs = read_inputs(
-            data,
-            target,
-            sheet=sheet,
-            encoding=encoding,
-            decimal=decimal,
-            positive=positive,
-            group=group,
-            time=time,
-            weight=weight,
-            drop=drop,
-            keep=keep,
-            categorical=categorical,
-        )
+        inputs = read_inputs(data, target, duties, reading)
         options = replace(
-            options, positive=positive, drop=inputs.drop, keep=inputs.keep, categorical=inputs.categorical
+            options,
+            positive=inputs.positive,
+            drop=inputs.drop,
+            keep=inputs.keep,
+            categorical=inputs.categorical,
         )
         levels, study = column_of(inputs.X, subgroup), inputs.study()
         del inputs  # The study has its own copy of the cells.
@@ -113,7 +98,7 @@ def command(
 
 def _destinations(data: str, output: Path | None, report: Path | None, force: bool) -> tuple[Path, Path]:
     """Where the model and the report go, checked before any work is done."""
-    name = "model" if data == "-" else Path(Path(data).name.removesuffix(".gz")).stem
+    name = "model" if data == "-" else table_name(data)
     model_path, report_path = output or Path(f"{name}.steady"), report or Path(f"{name}.html")
     if model_path.resolve() == report_path.resolve():
         raise SteadyError(f"The model and the report cannot both be written to {model_path}.")

@@ -21,12 +21,6 @@ from steadystack.tables.quantities import CORRECT_IT, as_days, as_numbers, refus
 MOST_LEVELS = 256
 _LEVELS_NEVER_POOLED = 50
 _ASKED = "dropped on request"
-_REASONS = {
-    roles.IDENTIFIER: "identifier",
-    roles.DATE: "date",
-    roles.FREE_TEXT: "free text",
-    roles.CONSTANT: "constant",
-}
 _EMPTY = "constant (every cell is missing)"
 _ADVICE = {
     roles.IDENTIFIER: "an identifier says nothing about new rows. --keep overrides this",
@@ -34,6 +28,7 @@ _ADVICE = {
     roles.FREE_TEXT: "free text is not used. --keep uses it as a category",
     roles.CONSTANT: "constant or empty",
 }
+"""The roles that are left out, and what the note says of each."""
 
 
 @dataclass(frozen=True)
@@ -102,16 +97,25 @@ def learn_schema(table: Table, rows: Ints, y: Ints, choices: Choices) -> Encoded
     return Encoded(schema, matrix, subjects, notes)
 
 
-def _positions(names: Any, table: Table) -> frozenset[int]:
-    def position(name: Any) -> int:
-        if not isinstance(name, Integral):
-            return table.names.index(find_column(str(name), table.names))
-        if not -len(table.names) <= int(name) < len(table.names):
-            raise SteadyError(f"There is no column at position {name}: the table has {len(table.names)}.")
-        return int(name) % len(table.names)
+def column_list(columns: Any) -> list[str | int]:
+    """One column, several or `None`, as a list of names and positions."""
+    if columns is None:
+        return []
+    several = isinstance(columns, Iterable) and not isinstance(columns, str)
+    return [
+        int(one) if isinstance(one, Integral) else str(one) for one in (columns if several else [columns])
+    ]
 
-    several = isinstance(names, Iterable) and not isinstance(names, str)
-    return frozenset(map(position, names if several else [] if names is None else [names]))
+
+def _positions(columns: Any, table: Table) -> frozenset[int]:
+    def position(column: str | int) -> int:
+        if isinstance(column, str):
+            return table.names.index(find_column(column, table.names))
+        if not -len(table.names) <= column < len(table.names):
+            raise SteadyError(f"There is no column at position {column}: the table has {len(table.names)}.")
+        return column % len(table.names)
+
+    return frozenset(map(position, column_list(columns)))
 
 
 def _plain_columns(
@@ -152,7 +156,8 @@ def _decide(table: Table, position: int, rows: Ints, y: Ints, choices: Choices) 
     if position in choices.keep:
         return Column(name, role), cells
     empty = role == roles.CONSTANT and not as_coded(cells).values
-    return Column(name, role, _ASKED if dropped else _EMPTY if empty else _REASONS.get(role, "")), cells
+    reason = _EMPTY if empty else role if role in _ADVICE else ""
+    return Column(name, role, _ASKED if dropped else reason), cells
 
 
 def _role(name: str, cells: Cells, rows: Ints, y: Ints) -> tuple[str, Cells]:

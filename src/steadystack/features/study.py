@@ -64,9 +64,8 @@ def prepare(
     rows, weights, notes = usable_rows(labels.codes, sample_weight, name)
     dtype = cells.dtype if isinstance(cells, np.ndarray) and is_numeric(cells) else None
     if dtype is not None and str(getattr(y, "dtype", "")).lower().startswith(("int", "uint")):
-        dtype = (
-            dtype if dtype.kind in "iu" else np.dtype(np.int64)
-        )  # Missing labels had turned them into floats.
+        # Missing labels had turned them into floats.
+        dtype = dtype if dtype.kind in "iu" else np.dtype(np.int64)
     target, codes = make_target(name, labels[rows], dtype, positive)
     encoded = learn_schema(table, rows, codes, Choices.of(table, drop, keep, categorical))
     schema = _with_duties(encoded.schema, groups, time, sample_weight)

@@ -91,9 +91,7 @@ def as_table(data: Any) -> Table:
         data = data.collect()
     if hasattr(data, "__arrow_c_stream__") and len(getattr(data, "shape", (0, 0))) == 2:
         return _from_polars(data)
-    if hasattr(data, "toarray"):
-        raise SteadyError("A sparse matrix is not supported. Pass a dense one: X.toarray().")
-    return _from_array(_array(data))
+    return _from_array(as_array(data))
 
 
 def as_cells(data: Any, what: str) -> Cells:
@@ -103,7 +101,7 @@ def as_cells(data: Any, what: str) -> Cells:
         return _pandas_cells(pandas.Series(data))
     if polars and isinstance(data, polars.Series):
         return _polars_cells(data)
-    array = _array(data)
+    array = as_array(data)
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
     if array.ndim != 1:
@@ -152,7 +150,9 @@ def is_numeric(cells: Cells) -> bool:
     return not isinstance(cells, Coded) and cells.dtype.kind != "M"
 
 
-def _array(data: Any) -> np.ndarray:
+def as_array(data: Any) -> np.ndarray:
+    if hasattr(data, "toarray"):
+        raise SteadyError("Sparse input is not supported. Make it dense with X.toarray().")
     try:
         array = np.asarray(data)
     except ValueError as error:

@@ -1,6 +1,7 @@
 """Writing a file whole or not at all."""
 
 import os
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -35,6 +36,23 @@ def atomic(path: PathLike, *, private: bool = False) -> Iterator[BinaryIO]:
             draft.replace(final)
         finally:
             draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_folder(path: Path) -> Iterator[Path]:
+    """Like `atomic`, for a folder that is new or empty."""
+    with _explained(path):
+        if path.exists() and (not path.is_dir() or any(path.iterdir())):
+            raise SteadyError(
+                f"{path} already exists. Name a new folder, or one file such as scored.parquet."
+            )
+        draft = _draft_beside(path.resolve())
+        try:
+            draft.mkdir()
+            yield draft
+            draft.replace(path.resolve())
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
 
 
 def check_writable(path: PathLike, *, inputs: Iterable[PathLike] = (), replace: bool = True) -> None:
