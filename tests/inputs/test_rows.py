@@ -275,6 +275,17 @@ def test_groups_and_time_from_the_command_line(cli, clinic):
     assert cli.train(table, "--time", "week")["columns"]["dropped"] == {"week": "gives the time order"}
 
 
+@pytest.mark.parametrize("command", [["select"], ["logistic"], ["compare", "--classifiers", "lda"]])
+def test_every_command_takes_groups_time_weights_and_the_positive_class(cli, clinic, command):
+    rows = np.arange(80)
+    cli.saved(clinic.with_columns(site=rows // 2, week=rows // 4, w=np.sign(rows)))
+    line = [*command, "table.csv", "--target", "y", "--group", "site", "--time", "week", "--weight", "w"]
+    status, out, err = cli(*line, "--json", "--positive", "no")
+    assert status == 0 and "1 row with a weight of zero" in err
+    assert all(f"gives the {duty}" in out for duty in ("groups", "time order", "weights"))
+    assert "not among the classes" in cli.refusal(*line, "--positive", "maybe")
+
+
 def test_subjects_that_span_all_time_are_reported_not_fatal(rng):
     X = noise(rng, 120, 2).with_columns(patient=np.tile(np.arange(20), 6))
     study = prepare(X, rng.integers(2, size=120), time=np.repeat(np.arange(6), 20))
