@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import laplacian_kernel
 
 from steadystack.features.views import Design
-from steadystack.learners import warped
+from steadystack.learners import laplace
 from steadystack.learners.warp import identity
 
 BINS = 10
@@ -24,7 +24,7 @@ def kernel_fit(warp, x, targets):
 
 def stretched(warp, x, targets):
     gram, alpha, _ = kernel_fit(warp, x, targets)
-    return warp.stretched(x, gram.astype(np.float32), alpha)
+    return warp.stretched(warp.energies(x, gram.astype(np.float32), alpha), 0.6)
 
 
 @pytest.fixture
@@ -82,7 +82,7 @@ def test_the_learner_finds_two_interacting_thresholds_among_noise(problem, kind)
     task = problem(kind, rows=500)[1]
     x = np.random.default_rng(0).uniform(-1.7, 1.7, (1500, 12))
     y = ((x[:, 3] > 0.4) & (x[:, 8] < 0.2)).astype(np.intp)
-    trial = warped.run(Design(x[:500], np.arange(12)), replace(task, y=y[:500]))
+    trial = laplace.run(Design(x[:500], np.arange(12)), replace(task, y=y[:500]))
     scored = task.folds.scored
     aucs = [roc_auc_score(y[:500][scored], scores[scored]) for scores in trial.scores]
     assert max(aucs) > 0.95

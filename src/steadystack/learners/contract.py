@@ -5,10 +5,12 @@ candidates, and a way to fit the chosen one on all rows. Scores have one column 
 (larger favours class 1) and one column a class otherwise.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Protocol
+from threading import Lock
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -17,6 +19,7 @@ from steadystack.features.views import Design as Design
 from steadystack.folds import Folds
 
 Settings = dict[str, float | int | str]
+Shared = TypeVar("Shared")
 
 
 class Predictor(Protocol):
@@ -39,12 +42,21 @@ class Task:
     seed: int = 0
     threads: int = 1
     groups: Ints | None = None
+    _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+    _lock: AbstractContextManager = field(default_factory=Lock, init=False, repr=False)
 
     def take(self, rows: Ints) -> "Task":
         groups = None if self.groups is None else self.groups[rows]
         return replace(
             self, y=self.y[rows], weights=self.weights[rows], folds=self.folds.take(rows), groups=groups
         )
+
+    def once(self, key: Hashable, make: Callable[[], Shared]) -> Shared:
+        """Work that several learners share. The first to ask does it, and any other waits for it."""
+        with self._lock:
+            if key not in self._shared:
+                self._shared[key] = make()
+            return self._shared[key]
 
     @cached_property
     def targets(self) -> Floats:

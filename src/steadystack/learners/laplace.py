@@ -1,8 +1,61 @@
-"""A least-squares SVM whose kernel falls with the sum of absolute differences."""
+"""A Laplace-kernel machine on the learned metric, fitted to the rows near the boundary."""
 
+from dataclasses import replace
+
+import numpy as np
+
+from steadystack.arrays import Floats, Ints
 from steadystack.learners.contract import Design, Task, Trial
-from steadystack.learners.machine import tune
+from steadystack.learners.kernel import Kernel
+from steadystack.learners.machine import typical_distance
+from steadystack.learners.metric import (
+    Metric,
+    Warped,
+    hard,
+    laplace_machine,
+    learned_metrics,
+    margins_of,
+    threads_for,
+)
+from steadystack.threads import in_threads
+
+PENALTIES = (0.005, 0.08, 1.0)
+_EXACT_ROWS = 2200
+_LANDMARKS = 1200
 
 
 def run(design: Design, task: Task) -> Trial:
-    return tune(design.x, task, "laplace", {1.5: (0.02, 0.3)})
+    x, metrics = design.x, learned_metrics(design, task)
+    scores = np.zeros((len(PENALTIES), *task.targets.shape))
+
+    def score(fold: tuple[Ints, Ints, Metric]) -> None:
+        train, test, metric = fold
+        members = _solve(metric.warp(x[train]), task.take(train), metric.margins[train], PENALTIES)
+        together = replace(
+            members[0],
+            coefficients=np.hstack([member.coefficients for member in members]),
+            intercepts=np.hstack([member.intercepts for member in members]),
+        )
+        found = together.scores(metric.warp(x[test]), np.float32)
+        scores[:, test] = found.reshape(len(test), len(members), -1).swapaxes(0, 1)
+
+    in_threads(score, metrics.folds, threads_for(task))
+
+    def finish(index: int) -> Warped:
+        warp, margins = metrics.whole.warp, metrics.whole.margins
+        margins = np.where(np.isinf(margins), margins_of(scores[index], task.y), margins)
+        return Warped(warp, _solve(warp(x), task, margins, PENALTIES[index : index + 1])[0])
+
+    return Trial([{"penalty": penalty} for penalty in PENALTIES], scores, finish)
+
+
+def _solve(z: Floats, task: Task, margins: Floats, penalties: tuple[float, ...]) -> list[Kernel]:
+    """A machine on the hard rows for each penalty. Landmarks fall more often where the margin is short."""
+    active = hard(margins, task.y)
+    landmarks = None
+    if len(active) > _EXACT_ROWS:
+        shortfall = np.clip(1 - margins[active], 0.1, 1)
+        draws = np.random.default_rng(task.seed).exponential(size=len(active)) / shortfall
+        landmarks = np.sort(np.argpartition(draws, _LANDMARKS)[:_LANDMARKS])
+    machine, centre = laplace_machine(z[active], task.take(active), typical_distance("laplace", z), landmarks)
+    return [machine.member(machine.solve(penalty).coefficients, centre) for penalty in penalties]

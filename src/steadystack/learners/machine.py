@@ -1,29 +1,22 @@
 """The least-squares SVM: kernel ridge regression on class indicators, exact or on landmarks.
 
-Up to `EXACT_ROWS` rows it solves in the dual, with the intercept as a constant added to the kernel. Above
-that it is a ridge regression on the similarities to some landmarks (Nystrom's method), summed over blocks
-of rows, so that no rows x rows array is made. Kernels are in single precision; sums over blocks are not.
+The exact machine solves in the dual, with the intercept as a constant added to the kernel. On landmarks it
+is a ridge regression on the similarities to them (Nystrom's method), summed over blocks of rows, so that no
+rows x rows array is made. Kernels are in single precision; sums over blocks are not.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from steadystack.arrays import Floats, Ints
-from steadystack.learners.calibration import calibrate
-from steadystack.learners.contract import Settings, Task, Trial
 from steadystack.learners.distances import by_column
 from steadystack.learners.kernel import DISTANCES, Kernel, similarities
 from steadystack.learners.ridge import Dual, Fit, Normal, Primal, Rows
-from steadystack.learners.thinning import thin
 
-EXACT_ROWS = 1500
-LANDMARKS = 700
 CONSTANT = 0.1
 
-_PILOT_ROWS = 600
 _KEPT_CELLS = 2**25
 
 
@@ -80,17 +73,26 @@ class Machine:
         return gram
 
     @cached_property
-    def _sums(self) -> tuple[Similarities, Normal]:
+    def _rows(self) -> Similarities:
         assert self.landmarks is not None
         rows = Similarities(self.x, self.kind, self.gamma, self.landmarks)
         # Rounding in the single-precision sums must not decide any direction.
         rows.penalties.flat[:: rows.width + 1] += 1e-3
-        return rows, Normal(Primal(rows, rows.penalties), self.targets, self.weights)
+        return rows
+
+    @property
+    def primal(self) -> Primal:
+        """The regression on the landmarks, for any targets and weights."""
+        return Primal(self._rows, self._rows.penalties)
+
+    @cached_property
+    def _sums(self) -> Normal:
+        return Normal(self.primal, self.targets, self.weights)
 
     def solve(self, penalty: float) -> Fit:
         if self.landmarks is None:
             return Dual(self.gram).solve(self.targets, self.weights, penalty)
-        return self._sums[1].solve(penalty)
+        return self._sums.solve(penalty)
 
     def member(self, coefficients: Floats, shift: Floats | float = 0.0) -> Kernel:
         """The fitted function plus `shift`."""
@@ -102,39 +104,7 @@ class Machine:
                 coefficients,
                 shift + CONSTANT * coefficients.sum(axis=0),
             )
-        intercepts = shift + coefficients[-1] - self._sums[0].means[:-1] @ coefficients[:-1]
+        intercepts = shift + coefficients[-1] - self._rows.means[:-1] @ coefficients[:-1]
         return Kernel(
             self.kind, self.gamma, by_column(self.x[self.landmarks]), coefficients[:-1].copy(), intercepts
         )
-
-
-def tune(x: Floats, task: Task, kind: str, grid: Mapping[float, tuple[float, ...]]) -> Trial:
-    """Try a grid of bandwidths, as gamma times the mean distance, each with its penalties.
-
-    On a large table a sample of the rows picks the bandwidth, and landmarks are a random, label-free sample.
-    """
-    if len(x) > 1.5 * _PILOT_ROWS and len(grid) > 1:
-        rows = thin(task, _PILOT_ROWS)[0]
-        part = task.take(rows)
-        if part.folds.scored.sum() < _PILOT_ROWS / 2:
-            rows = np.flatnonzero(task.folds.scored)[:_PILOT_ROWS]
-            part = task.take(rows)
-        chosen = max(grid)
-        if part.folds.scored.any():
-            pilot = tune(x[rows], part, kind, grid)
-            best = int(np.argmin([calibrate(scores, part)[1] for scores in pilot.scores]))
-            chosen = float(pilot.candidates[best]["sharpness"])
-        grid = {chosen: grid[chosen]}
-
-    landmarks = None if len(x) <= EXACT_ROWS else np.arange(LANDMARKS)
-    scale, targets = typical_distance(kind, x), task.targets - 1 / task.n_classes
-    candidates: list[Settings] = []
-    scores, members = [], []
-    for sharpness, penalties in grid.items():
-        machine = Machine(x, targets, task.weights, kind, sharpness / scale, landmarks)
-        for penalty in penalties:
-            fit = machine.solve(penalty)
-            candidates.append({"sharpness": sharpness, "penalty": penalty})
-            scores.append(fit.held_out(task.folds))
-            members.append(machine.member(fit.coefficients))
-    return Trial(candidates, np.stack(scores), members.__getitem__)

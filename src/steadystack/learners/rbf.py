@@ -1,52 +1,70 @@
-"""Least-squares SVMs with a Gaussian kernel, on the columns as they are or decorrelated."""
+"""A kernel machine with a Gaussian kernel.
 
-from dataclasses import dataclass, replace
+A small table gets the exact least-squares SVM. On a larger one a sample of the rows picks the bandwidth, and
+landmarks stand in for the rows. They are the first rows, so no label chooses them. With two classes, and
+that many rows to learn probabilities from, the logistic loss then pays for its few extra passes.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 
-from steadystack.arrays import Floats
-from steadystack.learners.contract import Design, Task, Trial
-from steadystack.learners.kernel import Kernel
-from steadystack.learners.machine import tune
+from steadystack.arrays import Floats, Ints
+from steadystack.learners.calibration import calibrate
+from steadystack.learners.contract import Design, Settings, Task, Trial
+from steadystack.learners.machine import Machine, typical_distance
+from steadystack.learners.path import logistic_path
+from steadystack.learners.thinning import thin
 
-GRID = {0.5: (0.1,), 1.5: (0.1,), 4.0: (0.1,)}
-WHITENED_GRID = {0.15: (0.03,), 0.5: (0.3,), 1.5: (0.3,)}
+GRID: dict[float, tuple[float, ...]] = {0.4: (0.01, 0.2), 1.5: (0.1,), 4.0: (0.1,)}
+"""Each sharpness, which is gamma times the mean distance, with its penalties."""
+LOGISTIC_PENALTIES = (0.3, 0.04, 0.005)
+EXACT_ROWS = 1500
+LANDMARKS = 700
 
-_DAMPING = 0.1  # Added to each variance, so that a direction with none is not blown up.
-_MOST_DIRECTIONS = 200
-_COVARIANCE_CELLS = 2**21
-
-
-@dataclass(frozen=True)
-class Whitened:
-    projection: Floats
-    """(width, directions)"""
-    kernel: Kernel
-
-    def scores(self, x: Floats) -> Floats:
-        return self.kernel.scores(x @ self.projection)
+_PILOT_ROWS = 600
 
 
 def run(design: Design, task: Task) -> Trial:
-    return tune(design.x, task, "rbf", GRID)
+    x = design.x
+    if len(x) <= 1.5 * _PILOT_ROWS:
+        return _least_squares(x, task, list(GRID))
+    sharpness = _pilot(x, task)
+    if len(x) <= EXACT_ROWS:
+        return _least_squares(x, task, [sharpness])
+    if task.n_classes > 2:
+        return _least_squares(x, task, [sharpness], np.arange(LANDMARKS))
+    machine = _machine(x, task, sharpness, np.arange(LANDMARKS))
+    trial = logistic_path(machine.primal, task, LOGISTIC_PENALTIES, machine.member)
+    return replace(trial, candidates=[{"sharpness": sharpness, **chosen} for chosen in trial.candidates])
 
 
-def run_whitened(design: Design, task: Task) -> Trial:
-    projection = _whitening(design.x[: max(500, _COVARIANCE_CELLS // design.x.shape[1])])
-    trial = tune(design.x @ projection, task, "rbf", WHITENED_GRID)
-
-    def finish(index: int) -> Whitened:
-        kernel = trial.finish(index)
-        assert isinstance(kernel, Kernel)
-        return Whitened(projection, kernel)
-
-    return replace(trial, finish=finish)
+def _machine(x: Floats, task: Task, sharpness: float, landmarks: Ints | None) -> Machine:
+    gamma = sharpness / typical_distance("rbf", x)
+    return Machine(x, task.targets - 1 / task.n_classes, task.weights, "rbf", gamma, landmarks)
 
 
-def _whitening(x: Floats) -> Floats:
-    """The leading principal axes, each divided by its damped deviation."""
-    x = (x - x.mean(axis=0)) / np.sqrt(len(x))
-    wide = x.shape[1] > len(x)
-    variances, axes = np.linalg.eigh(x @ x.T if wide else x.T @ x)
-    variances, axes = np.maximum(variances[-_MOST_DIRECTIONS:], 1e-9), axes[:, -_MOST_DIRECTIONS:]
-    return (x.T @ axes / np.sqrt(variances) if wide else axes) / np.sqrt(variances + _DAMPING)
+def _least_squares(x: Floats, task: Task, sharpnesses: list[float], landmarks: Ints | None = None) -> Trial:
+    candidates: list[Settings] = []
+    scores, members = [], []
+    for sharpness in sharpnesses:
+        machine = _machine(x, task, sharpness, landmarks)
+        for penalty in GRID[sharpness]:
+            fit = machine.solve(penalty)
+            candidates.append({"sharpness": sharpness, "penalty": penalty})
+            scores.append(fit.held_out(task.folds))
+            members.append(machine.member(fit.coefficients))
+    return Trial(candidates, np.stack(scores), members.__getitem__)
+
+
+def _pilot(x: Floats, task: Task) -> float:
+    """The sharpness that suits a sample of the rows."""
+    rows = thin(task, _PILOT_ROWS)[0]
+    if task.take(rows).folds.scored.sum() < _PILOT_ROWS / 2:
+        rows = np.flatnonzero(task.folds.scored)[:_PILOT_ROWS]
+    part = task.take(rows)
+    if not part.folds.scored.any():
+        return max(GRID)
+    trial = _least_squares(x[rows], part, list(GRID))
+    best = int(np.argmin([calibrate(scores, part)[1] for scores in trial.scores]))
+    return float(trial.candidates[best]["sharpness"])

@@ -16,7 +16,6 @@ from steadystack.arrays import Floats, Ints
 from steadystack.compiled import compiled, vectorised
 from steadystack.learners.distances import by_column
 
-_POWER = 0.6
 _FLOOR = 0.05  # Of the mean energy: no bin is closed by one step.
 _COLUMN_SHARE = 0.2  # How much of a bin's energy is taken from its whole column.
 _NEGLIGIBLE = 0.01  # The share of all distance that the dropped columns may hold.
@@ -37,15 +36,17 @@ class Warp:
         _apply(np.ascontiguousarray(x), self.columns, self.lows, self.steps, self.heights, out)
         return out
 
-    def stretched(self, x: Floats, gram: Floats, coefficients: Floats) -> "Warp":
-        """One step, from a kernel fit to the warped rows `x` and its kernel without any constant."""
+    def energies(self, x: Floats, gram: Floats, coefficients: Floats) -> Floats:
+        """(columns, bins) For a kernel fit to the warped rows `x`, given its kernel without any constant."""
         places = np.clip((x[:, self.columns] - self.lows) / self.steps, 0, self.heights.shape[1] - 1)
         alpha = coefficients.astype(np.float32)
         energy = np.zeros_like(self.heights)
         _energies(by_column(places, np.float32), gram * (alpha @ alpha.T), energy)
-        energy = np.maximum(energy[:, :-1], 0)
+        return np.maximum(energy[:, :-1], 0)
+
+    def stretched(self, energy: Floats, power: float) -> "Warp":
         energy = (1 - _COLUMN_SHARE) * energy + _COLUMN_SHARE * energy.mean(axis=1, keepdims=True)
-        rises = np.diff(self.heights) * (energy / (energy.mean() or 1) + _FLOOR) ** _POWER
+        rises = np.diff(self.heights) * (energy / (energy.mean() or 1) + _FLOOR) ** power
         heights = np.zeros_like(self.heights)
         heights[:, 1:] = rises.cumsum(axis=1) * (len(rises) / rises.sum())
         return replace(self, heights=heights)

@@ -1,8 +1,8 @@
-"""The learners of the default stack, the slowest last."""
+"""The learners of the default stack. They are started from the last, which is the slowest."""
 
 from functools import partial
 
-from steadystack.learners import additive, laplace, lda, logistic, neighbours, rbf, warped
+from steadystack.learners import additive, laplace, lda, logistic, near, novelty, qda, rbf
 from steadystack.learners.contract import Learner
 
 _learner = partial(Learner, closed_form=True)
@@ -10,10 +10,10 @@ _learner = partial(Learner, closed_form=True)
 LEARNERS = (
     _learner("logistic", "Ridge logistic regression", "scaled", logistic.run),
     _learner("lda", "Shrunk LDA", "scaled", lda.shrunk),
+    _learner("neighbours", "Nearest neighbours", "ranked", near.run, holds_rows=True),
+    _learner("qda", "Shrunk QDA", "scaled", qda.run),
     _learner("additive", "Additive logistic regression", "slots", additive.run),
-    _learner("neighbours", "Nearest neighbours", "ranked", neighbours.run, holds_rows=True),
-    _learner("rbf", "RBF kernel", "scaled", rbf.run, holds_rows=True),
-    _learner("whitened", "Whitened RBF kernel", "scaled", rbf.run_whitened, holds_rows=True),
+    _learner("rbf", "RBF kernel", "ranked", rbf.run, holds_rows=True),
+    _learner("novelty", "Class novelty", "scaled", novelty.run, holds_rows=True),
     _learner("laplace", "Laplace kernel", "ranked", laplace.run, holds_rows=True),
-    _learner("warped", "Learned Laplace kernel", "ranked", warped.run, holds_rows=True),
 )

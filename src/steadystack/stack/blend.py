@@ -14,8 +14,8 @@ from steadystack.arrays import Floats
 from steadystack.learners.calibration import as_scores, fit_slopes, log_softmax
 from steadystack.learners.contract import Task
 
-_FAVOUR = 2.0
-_PULL = 30.0
+_FAVOUR = 4.0
+_PULL = 60.0
 _POOL_PULL = 10.0
 
 

@@ -12,6 +12,9 @@ import numpy as np
 from steadystack.errors import SteadyError
 from steadystack.features.views import MISSING, VALUE, VIEWS
 from steadystack.learners.additive import Additive
+from steadystack.learners.kernel import Kernel
+from steadystack.learners.neighbours import Neighbours
+from steadystack.learners.novelty import most_of_a_class
 from steadystack.learners.outside import Outside
 from steadystack.stack.model import Model
 from steadystack.stack.shapes import Damaged, Layout, Sizes, ascending, require, within
@@ -101,12 +104,28 @@ LAYOUTS = {
         lambda kernel, _: kernel.kind in ("rbf", "laplace") and kernel.gamma >= 0,
     ),
     "Additive": Layout("learners.additive", {"effects": "float64 (slots, scores)"}),
-    "Whitened": Layout(
-        "learners.rbf",
-        {"projection": "float64 (width, directions)"},
-        kernel_width=lambda whitened: whitened.projection.shape[1],
+    "Quadratic": Layout(
+        "learners.qda",
+        {
+            "axes": "float64 (width, classes, directions)",
+            "centres": "float64 (classes, directions)",
+            "intercepts": "float64 (classes)",
+        },
     ),
-    "Warped": Layout("learners.warped", kernel_width=lambda warped: len(warped.warp.columns)),
+    "Novelty": Layout(
+        "learners.novelty",
+        {"centres": "float64 (width, centres)", "counts": "int64 (classes)"},
+        lambda novelty, sizes: (
+            novelty.gamma >= 0
+            and within(novelty.counts, 1, most_of_a_class(sizes["classes"]) + 1)
+            and novelty.counts.sum() == sizes["centres"]
+        ),
+    ),
+    "Warped": Layout(
+        "learners.metric",
+        holds=lambda warped, _: isinstance(warped.inner, Kernel | Neighbours),
+        inner_width=lambda warped: len(warped.warp.columns),
+    ),
     "Warp": Layout(
         "learners.warp",
         {
@@ -207,8 +226,6 @@ def _check(value: Any, sizes: Sizes) -> None:
         sizes = layout.check(value, sizes)
         for field in fields(value):
             inner = (
-                {"width": layout.kernel_width(value)}
-                if layout.kernel_width and field.name == "kernel"
-                else {}
+                {"width": layout.inner_width(value)} if layout.inner_width and field.name == "inner" else {}
             )
             _check(getattr(value, field.name), sizes | inner)

@@ -35,8 +35,8 @@ class Layout:
     """What else must be true of it, such as that its indices are in range."""
     labels: tuple[str, ...] = ()
     """The fields that hold users' labels, which are written as JSON."""
-    kernel_width: Callable[[Any], int] | None = None
-    """How many columns it hands to its `kernel`, if it transforms the view for one."""
+    inner_width: Callable[[Any], int] | None = None
+    """How many columns it hands to its `inner` member, if it transforms the view for one."""
 
     def check(self, record: Any, known: Sizes) -> Sizes:
         """Raise `Damaged` unless the record fits. Gives `known` with the record's own dimensions added."""

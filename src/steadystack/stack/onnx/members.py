@@ -7,13 +7,12 @@ import numpy as np
 
 from steadystack.arrays import Floats
 from steadystack.errors import SteadyError
-from steadystack.learners import knn, neighbours
+from steadystack.learners import knn, neighbours, novelty, qda
 from steadystack.learners.additive import Additive
 from steadystack.learners.calibration import FLOOR
 from steadystack.learners.kernel import Kernel
 from steadystack.learners.linear import Linear
-from steadystack.learners.rbf import Whitened
-from steadystack.learners.warped import Warped
+from steadystack.learners.metric import Warped
 from steadystack.stack.onnx.graph import DOUBLE, INT64, Tensor
 
 
@@ -56,14 +55,26 @@ def _kernel(member: Kernel, x: Tensor) -> Tensor:
     if not len(member.coefficients):
         return x.columns([0]) * 0.0 + member.intercepts
     distances = {"rbf": squared, "laplace": manhattan}[member.kind](x, member.centres)
-    return (distances * -float(member.gamma)).op("Exp") @ member.coefficients.astype(
-        np.float64
-    ) + member.intercepts
+    bumps = (distances * -float(member.gamma)).op("Exp")
+    return bumps @ member.coefficients.astype(np.float64) + member.intercepts
 
 
 @scores.register
-def _whitened(member: Whitened, x: Tensor) -> Tensor:
-    return scores(member.kernel, x @ member.projection)
+def _quadratic(member: qda.Quadratic, x: Tensor) -> Tensor:
+    width, n_classes, directions = member.axes.shape
+    offsets = x @ member.axes.reshape(width, -1) - member.centres.ravel()
+    spreads = (offsets * offsets) @ np.eye(n_classes).repeat(directions, axis=0) / qda.FREEDOM + 1.0
+    return as_scores(spreads.op("Log") * (-(qda.FREEDOM + directions) / 2) + member.intercepts, n_classes)
+
+
+@scores.register
+def _novelty(member: novelty.Novelty, x: Tensor) -> Tensor:
+    known = []
+    for familiar in member.classes:
+        roots = (manhattan(x, familiar.centres) * -member.gamma).op("Exp") @ familiar.factor.inverse.T
+        known.append((roots * roots).sum(1))
+    left = known[0].op("Concat", *known[1:], axis=1) * -1.0 + (1 + novelty.NOISE)
+    return as_scores(left.op("Max", novelty.NOISE).op("Log") * -1.0, len(known))
 
 
 def _interpolated(places: Tensor, table: Floats) -> Tensor:
@@ -83,7 +94,7 @@ def _warped(member: Warped, x: Tensor) -> Tensor:
     warp, edges = member.warp, member.warp.heights.shape[1]
     places = ((x.columns(warp.columns) - warp.lows) / warp.steps).clip(0.0, edges - 1.0)
     warped = _interpolated(places + np.arange(len(warp.columns)) * float(edges), warp.heights.reshape(-1, 1))
-    return scores(member.kernel, warped.sum(2, keep=False))
+    return scores(member.inner, warped.sum(2, keep=False))
 
 
 @scores.register

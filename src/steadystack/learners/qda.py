@@ -1,0 +1,98 @@
+"""Quadratic discriminant analysis with heavy tails.
+
+Each class is a multivariate t distribution. Its scatter is drawn toward the pooled covariance, as if
+`pooling * directions + 1` rows had shown that, and then gets a ridge. The sums over all rows are taken
+once, and each fold subtracts its own. A wide view is first cut down to its leading principal axes.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from steadystack.arrays import Floats, Ints
+from steadystack.learners.calibration import as_scores
+from steadystack.learners.cholesky import Cholesky
+from steadystack.learners.contract import Design, Settings, Task, Trial
+from steadystack.learners.ridge import Rows
+from steadystack.threads import row_blocks
+
+FREEDOM = 8.0
+GRID = ((0.1, 0.003), (0.5, 0.02), (1.0, 0.3))
+"""Pairs of pooling and ridge."""
+
+_FOLDS = 5
+_MOST_DIRECTIONS = 64
+_AXES_ROWS = 400
+
+
+@dataclass(frozen=True)
+class Quadratic:
+    axes: Floats
+    """(width, classes, directions)"""
+    centres: Floats
+    """(classes, directions) A class's rows have unit scatter about these, along its axes."""
+    intercepts: Floats
+    """(classes,)"""
+
+    def scores(self, x: Floats) -> Floats:
+        """`intercepts - (FREEDOM + directions) / 2 * log(1 + squared distance / FREEDOM)`."""
+        distances = np.empty((len(x), len(self.intercepts)))
+        for rows in row_blocks(len(x), max(64, 2**16 // self.centres.size)):
+            offsets = (x[rows] @ self.axes.reshape(len(self.axes), -1)).reshape(-1, *self.centres.shape)
+            offsets -= self.centres
+            distances[rows] = np.einsum("rkd,rkd->rk", offsets, offsets)
+        return as_scores(self.intercepts - (FREEDOM + self.axes.shape[2]) / 2 * np.log1p(distances / FREEDOM))
+
+
+def run(design: Design, task: Task) -> Trial:
+    x, every = design.x, np.arange(len(task.y))
+    whole = _sums(x, task, every) if x.shape[1] <= _MOST_DIRECTIONS else None
+
+    def fit(train: Ints, test: Ints, grid: Sequence[tuple[float, float]]) -> list[Quadratic]:
+        if whole is not None:
+            sums = _sums(x, task, train) if task.folds.trains else whole - _sums(x, task, test)
+            return [_member(sums, *candidate) for candidate in grid]
+        # Rows look far larger than new ones along axes that they helped to choose, so each fold has its own.
+        axes = _principal_axes(x[train[:_AXES_ROWS]])
+        sums = _sums(x @ axes, task, train)
+        members = [_member(sums, *candidate) for candidate in grid]
+        return [replace(member, axes=np.tensordot(axes, member.axes, 1)) for member in members]
+
+    scores = np.zeros((len(GRID), *task.targets.shape))
+    for train, test in task.folds.coarsened(_FOLDS, task.y).splits():
+        scores[:, test] = [member.scores(x[test]) for member in fit(train, test, GRID)]
+    candidates: list[Settings] = [{"pooling": pooling, "ridge": ridge} for pooling, ridge in GRID]
+    return Trial(candidates, scores, lambda index: fit(every, every[:0], GRID[index : index + 1])[0])
+
+
+def _sums(x: Floats, task: Task, rows: Ints) -> Floats:
+    """(classes, width + 1, width + 1) Each class's weighted products of (x, 1)."""
+    out, ones = np.zeros((task.n_classes, x.shape[1] + 1, x.shape[1] + 1)), np.ones((len(x), 1))
+    for label in range(task.n_classes):
+        own = rows[task.y[rows] == label]
+        out[label, :-1, :-1], out[label, :-1, -1:] = Rows(x).normal(ones, task.weights, own)
+        out[label, -1, -1] = task.weights[own].sum()
+    return out
+
+
+def _member(sums: Floats, pooling: float, ridge: float) -> Quadratic:
+    totals = sums[:, -1, -1] + 0.5  # Half a row at the origin gives a class without rows a place.
+    means = sums[:, :-1, -1] / totals[:, None]
+    scatters = sums[:, :-1, :-1] - totals[:, None, None] * means[:, :, None] * means[:, None]
+    borrowed = pooling * means.shape[1] + 1
+    covariances = (scatters + borrowed / totals.sum() * scatters.sum(axis=0)) / (totals + borrowed)[
+        :, None, None
+    ]
+    roots = np.stack([Cholesky(covariance, ridge).inverse for covariance in covariances])
+    intercepts = np.log(totals) + np.log(np.einsum("kii->ki", roots)).sum(axis=1)
+    return Quadratic(roots.transpose(2, 0, 1).copy(), np.einsum("kij,kj->ki", roots, means), intercepts)
+
+
+def _principal_axes(x: Floats) -> Floats:
+    """(width, directions)"""
+    x = x - x.mean(axis=0)
+    wide = x.shape[1] > len(x)
+    variances, axes = np.linalg.eigh(x @ x.T if wide else x.T @ x)
+    variances, axes = np.maximum(variances[-_MOST_DIRECTIONS:], 1e-9), axes[:, -_MOST_DIRECTIONS:]
+    return x.T @ axes / np.sqrt(variances) if wide else axes
