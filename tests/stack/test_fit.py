@@ -9,6 +9,7 @@ from scipy.special import expit
 from sklearn.metrics import log_loss
 
 from steadystack.errors import SteadyError
+from steadystack.learners import additive
 from steadystack.learners.contract import Learner
 from steadystack.sample import Sample
 from steadystack.stack.auto import LEARNERS
@@ -150,3 +151,12 @@ def test_a_learner_that_fails_is_left_out_and_named():
     assert "broken failed: ZeroDivisionError" in stack.notes[0].text
     with pytest.raises(SteadyError, match="Every learner failed. broken failed"):
         fit_stack(sample, make_recipe(learners=[broken]))
+
+
+def test_a_learner_that_declines_is_named_and_the_rest_go_on(monkeypatch):
+    monkeypatch.setattr(additive, "_MOST_PAIRS", 100)
+    x = np.random.default_rng(0).normal(size=(60, 3))
+    sample = Sample(x, np.zeros(3, np.intp), (x[:, 0] > 0).astype(np.intp), 2, np.ones(60))
+    stack = fit_stack(sample, make_recipe(learners=["additive", "logistic"]))
+    assert [member.name for member in stack.members] == ["logistic"]
+    assert "additive declined" in stack.notes[0].text

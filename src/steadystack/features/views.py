@@ -23,6 +23,7 @@ VALUE, MISSING = -1, -2
 """What a feature shows, where it is not a level's code."""
 
 _MOST_INDICATORS = 48  # For one category. The slots view keeps every level.
+_KNOTS = 700  # Shared among the numeric columns: the additive fit costs the cube of their number.
 _SUMMARY_ROWS = 30_000
 
 
@@ -121,7 +122,7 @@ def fit_encoder(sample: Sample) -> Encoder:
     # A thinned summary would miss the values of a column that is nearly all one value, or missing.
     rows = slice(None, None, -(-len(cells) // _SUMMARY_ROWS))
     thinned = cells[rows].T[numeric]
-    intervals = int(np.clip(np.sqrt(len(cells)) / 2, 6, 32))
+    intervals = int(np.clip(min(max(np.sqrt(len(cells)) / 2, 6), _KNOTS / max(len(numeric), 1)), 3, 32))
     if len(cells) > _SUMMARY_ROWS and not (np.fmin.reduce(thinned, 1) < np.fmax.reduce(thinned, 1)).all():
         rows, thinned = slice(None), cells.T[numeric]
     summary = summarise(thinned, np.ascontiguousarray(weights[rows]), intervals)

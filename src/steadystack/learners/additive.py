@@ -12,7 +12,7 @@ from steadystack.arrays import Floats, Ints
 from steadystack.compiled import compiled
 from steadystack.features.views import Slots
 from steadystack.learners.cholesky import Cholesky
-from steadystack.learners.contract import Design, Task, Trial
+from steadystack.learners.contract import Declined, Design, Task, Trial
 from steadystack.learners.hats import interpolate, pair_sums, spread
 from steadystack.learners.path import logistic_path
 from steadystack.learners.ridge import Dual, Primal, Rows
@@ -21,6 +21,8 @@ PENALTIES = (100.0, 25.0, 6.0, 1.5, 0.4, 0.1, 0.02)
 _WALK = 8.0  # The variance of a curve's walk from end to end; its slope has variance 1.
 _LEVEL = 3.0  # The variance of a level's effect, and of a missing cell's.
 _INTERCEPT = 1e4
+_MOST_UNKNOWNS = 3000
+_MOST_PAIRS = 10**10
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,9 @@ def run(design: Design, task: Task) -> Trial:
     slots = design.slots
     assert slots is not None
     hats, n_rows = Hats(design.x, len(slots.scaled)), len(design.x)
+    columns = design.x.shape[1]
+    if min(n_rows, hats.width) > _MOST_UNKNOWNS or n_rows * columns * min(n_rows, columns) > _MOST_PAIRS:
+        raise Declined("the table is both too tall and too wide for it")
     if hats.width < n_rows:
         penalties = Cholesky(prior_times(slots, np.eye(hats.width))).matrix_inverse()
         return logistic_path(Primal(hats, penalties), task, PENALTIES, Additive)

@@ -36,7 +36,9 @@ class Cholesky:
 
     def whiten(self, x: Floats) -> Floats:
         """x inverse(L)', in the precision of x."""
-        (trmm,) = get_blas_funcs(("trmm",), (x,))
+        trmm, trmv = get_blas_funcs(("trmm", "trmv"), (x,))
+        if len(x) == 1:  # A matrix product would spend longer packing L than using it.
+            return trmv(self.inverse.T, x[0], lower=False, trans=True)[None]
         return trmm(1.0, self.inverse.T, x.T, lower=False, trans_a=True).T
 
     def matrix_inverse(self) -> Floats:

@@ -22,6 +22,10 @@ Settings = dict[str, float | int | str]
 Shared = TypeVar("Shared")
 
 
+class Declined(Exception):
+    """A learner's reason for sitting out a table that would cost it far more than the others."""
+
+
 class Predictor(Protocol):
     """A small frozen record of arrays."""
 

@@ -1,8 +1,8 @@
 """A kernel machine with a Gaussian kernel.
 
 A small table gets the exact least-squares SVM. On a larger one a sample of the rows picks the bandwidth, and
-landmarks stand in for the rows. They are the first rows, so no label chooses them. With two classes, and
-that many rows to learn probabilities from, the logistic loss then pays for its few extra passes.
+landmarks stand in for the rows. They are the first rows, so no label chooses them. With two classes the
+logistic loss then pays for its few extra passes, until the table is huge.
 """
 
 from dataclasses import replace
@@ -23,6 +23,7 @@ EXACT_ROWS = 1500
 LANDMARKS = 700
 
 _PILOT_ROWS = 600
+_MOST_LOGISTIC_ROWS = 200_000
 
 
 def run(design: Design, task: Task) -> Trial:
@@ -32,7 +33,7 @@ def run(design: Design, task: Task) -> Trial:
     sharpness = _pilot(x, task)
     if len(x) <= EXACT_ROWS:
         return _least_squares(x, task, [sharpness])
-    if task.n_classes > 2:
+    if task.n_classes > 2 or len(x) > _MOST_LOGISTIC_ROWS:
         return _least_squares(x, task, [sharpness], np.arange(LANDMARKS))
     machine = _machine(x, task, sharpness, np.arange(LANDMARKS))
     trial = logistic_path(machine.primal, task, LOGISTIC_PENALTIES, machine.member)

@@ -17,6 +17,7 @@ from steadystack.learners.contract import Task
 _FAVOUR = 4.0
 _PULL = 60.0
 _POOL_PULL = 10.0
+_LEAST_SHARE = 0.07  # Of the largest weight. A member with less is not worth consulting at prediction.
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,9 @@ def fit_blend(log_probabilities: Floats, task: Task) -> Blend:
     prior = (losses.min() / losses) ** _FAVOUR
     scores = as_scores(log_probabilities)
     weights = fit_slopes(scores, task.y, task.weights, prior / prior.sum(), _PULL)[0]
-    first = Blend(np.where(weights > 1e-9, weights, 0.0), 0.0, np.zeros(scores.shape[2]))
+    first = Blend(
+        np.where(weights > _LEAST_SHARE * weights.max() + 1e-9, weights, 0.0), 0.0, np.zeros(scores.shape[2])
+    )
     pools = np.stack(first.pools(log_probabilities))
     (product, mixture), offsets, _ = fit_slopes(pools, task.y, task.weights, np.full(2, 0.5), _POOL_PULL)
     return Blend(first.weights * max(product, 1e-6), float(mixture), offsets)

@@ -7,7 +7,7 @@ import numpy as np
 from steadystack.arrays import Floats
 from steadystack.errors import SteadyError
 from steadystack.folds import Folds, folds_from
-from steadystack.learners.contract import Learner, Task
+from steadystack.learners.contract import Declined, Learner, Task
 from steadystack.notes import Note
 from steadystack.sample import Sample, row_hashes
 from steadystack.stack.fitted import Member, Stack
@@ -93,6 +93,8 @@ def _fit_members(
     def attempt(learner: Learner) -> tuple[Member, Floats] | str:
         try:
             return fit_member(learner, subsets, task)
+        except Declined as reason:
+            return f"{learner.name} declined: {reason}."
         except Exception as error:  # A user's own learner may raise anything.
             return f"{learner.name} failed: {type(error).__name__}: {error}"
 
