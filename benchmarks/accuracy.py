@@ -1,6 +1,6 @@
 """The default stack's log-loss on a folder of tables, beside its peers on the same folds.
 
-python -m benchmarks.accuracy SUITE [--afresh PEER ...] [--members] [--tables NAME ...] [--jobs N]
+python -m benchmarks.accuracy SUITE [--afresh PEER ...] [--members] [--noise] [--tables NAME ...] [--jobs N]
 
 Peers' figures come from `SUITE/../peers.csv`, where there is one, unless they are run afresh.
 """
@@ -8,7 +8,6 @@ Peers' figures come from `SUITE/../peers.csv`, where there is one, unless they a
 import argparse
 import warnings
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -16,32 +15,69 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from scipy.special import logit
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import log_loss, roc_auc_score
 
 from benchmarks.peers import PEERS, Predict
 from benchmarks.tables import FOLDS, Table, read_suite
-from steadystack import LogisticClassifier, StackClassifier
+from steadystack import LogisticClassifier, StackClassifier, validate
+from steadystack.features.study import prepare
+from steadystack.learners.contract import Task
 from steadystack.stack.auto import LEARNERS
+from steadystack.stack.blend import Blend, fit_blend
+from steadystack.stack.fit import fit_stack
+from steadystack.stack.presets import make_recipe
 
 Fit = Callable[[pd.DataFrame, np.ndarray, int], Predict]
 CLIP = 1e-6
 OURS = "steadystack"
+_PLACES = np.arange(len(LEARNERS))
+PARTS = {
+    "whole": _PLACES,
+    **{f"without `{learner.name}`": np.delete(_PLACES, place) for place, learner in enumerate(LEARNERS)},
+    "`--no-rows`": np.flatnonzero([not learner.holds_rows for learner in LEARNERS]),
+}
 
 
-def stack(X: pd.DataFrame, y: np.ndarray, threads: int, **options) -> Predict:
-    return StackClassifier(n_jobs=threads, **options).fit(X, y).predict_proba
+def stack(X: pd.DataFrame, y: np.ndarray, threads: int) -> Predict:
+    return StackClassifier(n_jobs=threads).fit(X, y).predict_proba
 
 
-def score(table: Table, fit: Fit) -> dict[str, float]:
-    """The figures of the test predictions of all folds, pooled."""
-    classes = np.arange(table.y.max() + 1)
-    p = np.zeros((len(table.y), len(classes)))
+def parts_of_the_stack(X: pd.DataFrame, y: np.ndarray, threads: int) -> Predict:
+    """The predictions of each of `PARTS`. Members are independent, so only the blend is refitted."""
+    study, blends = prepare(X, y), []
+
+    def blend_each(held_out: np.ndarray, task: Task) -> Blend:
+        blends.extend(fit_blend(held_out[kept], task) for kept in PARTS.values())
+        return blends[0]
+
+    fitted = fit_stack(study.sample, make_recipe(), threads=threads, combine=blend_each)
+
+    def predict(rows: pd.DataFrame) -> np.ndarray:
+        logs = np.log(fitted.predict_with_members(study.schema.encode(rows)[0])[1])
+        return np.stack(
+            [blend.combine(logs[kept]) for blend, kept in zip(blends, PARTS.values(), strict=True)]
+        )
+
+    return predict
+
+
+def pooled(table: Table, fit: Fit) -> tuple[np.ndarray, np.ndarray]:
+    """The test predictions of all folds for the scored rows, and their classes as indicators."""
+    p = None
     with warnings.catch_warnings(action="ignore"):
         for fold in range(FOLDS):
             X, y, test = table.split(fold)
-            p[np.ix_(table.fold == fold, np.unique(y))] = fit(X, y, 1)(test)
-        p, events = np.clip(p[table.scored], CLIP, 1 - CLIP), table.y[table.scored, None] == classes
-        judged = slice(1, None) if len(classes) == 2 else events.any(axis=0)
+            found = fit(X, y, 1)(test)
+            p = np.zeros((*found.shape[:-2], len(table.y), table.y.max() + 1)) if p is None else p
+            p[..., np.flatnonzero(table.fold == fold)[:, None], np.unique(y)] = found
+    return np.clip(p[..., table.scored, :], CLIP, 1 - CLIP), np.eye(p.shape[-1], dtype=bool)[
+        table.y[table.scored]
+    ]
+
+
+def figures(p: np.ndarray, events: np.ndarray) -> dict[str, float]:
+    judged = slice(1, None) if p.shape[1] == 2 else events.any(axis=0)
+    with warnings.catch_warnings(action="ignore"):
         line = LogisticClassifier().fit(logit(p[:, judged]).reshape(-1, 1), events[:, judged].ravel())
     return {
         "log_loss": -np.log(p[events]).mean(),
@@ -51,9 +87,13 @@ def score(table: Table, fit: Fit) -> dict[str, float]:
     }
 
 
+def predictions(tables: list[Table], fit: Fit, jobs: int) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    found = Parallel(jobs)(delayed(pooled)(table, fit) for table in reversed(tables))
+    return dict(zip((table.name for table in reversed(tables)), found, strict=True))
+
+
 def scores(tables: list[Table], fit: Fit, jobs: int) -> pd.DataFrame:
-    found = Parallel(jobs)(delayed(score)(table, fit) for table in tables)
-    return pd.DataFrame(found, [table.name for table in tables])
+    return pd.DataFrame({name: figures(*found) for name, found in predictions(tables, fit, jobs).items()}).T
 
 
 def ratios(ours: pd.Series, theirs: pd.Series | pd.DataFrame) -> pd.Series:
@@ -88,14 +128,28 @@ def show_tables(tables: list[Table], ours: pd.DataFrame, peers: dict[str, pd.Dat
     show(["Table", "Size", "Classes", OURS, *named, "Best peer", "Our ratio to it"], rows)
 
 
-def show_members(tables: list[Table], ours: pd.DataFrame, jobs: int) -> None:
-    names = [learner.name for learner in LEARNERS]
-    variants = {f"without `{gone}`": {"learners": [name for name in names if name != gone]} for gone in names}
-    rows = []
-    for label, options in (variants | {"`--no-rows`": {"rows": False}}).items():
-        ratio = ratios(scores(tables, partial(stack, **options), jobs).log_loss, ours.log_loss)
-        rows.append([label, geometric_mean(ratio), f"{ratio.idxmax()}, {ratio.max():.2f}"])
+def show_members(tables: list[Table], jobs: int) -> None:
+    found = predictions(tables, parts_of_the_stack, jobs)
+    losses = pd.DataFrame(
+        {name: -np.log(p[:, events]).mean(axis=1) for name, (p, events) in found.items()}, PARTS
+    )
+    parts = {label: ratios(losses.loc[label], losses.iloc[0]) for label in list(PARTS)[1:]}
+    rows = [[label, geometric_mean(r), f"{r.idxmax()}, {r.max():.2f}"] for label, r in parts.items()]
     show(["Stack", "Ratio to the whole stack", "Worst table"], rows)
+
+
+def show_noise(seeds: int = 20, new_rows: int = 300) -> None:
+    rows = []
+    for count, columns in (200, 5), (200, 100), (60, 2000):
+        aucs, losses = [], []
+        for rng in map(np.random.default_rng, range(seeds)):
+            x, y = rng.normal(size=(count + new_rows, columns)), rng.integers(2, size=count + new_rows)
+            with warnings.catch_warnings(action="ignore"):
+                model = StackClassifier().fit(x[:count], y[:count])
+                aucs.append(validate(model, x[:count], y[:count]).metrics["auc"].value)
+                losses.append(log_loss(y[count:], model.predict_proba(x[count:])))
+        rows.append([f"{count} x {columns:,}", np.mean(aucs), np.mean(losses)])
+    show(["Pure noise", "Estimated AUC", "Log-loss on new rows"], rows)
 
 
 def main() -> None:
@@ -103,6 +157,7 @@ def main() -> None:
     parser.add_argument("suite", type=Path, help="a folder of CSV tables, each with its target last")
     parser.add_argument("--afresh", nargs="+", choices=PEERS, default=[], help="peers to run")
     parser.add_argument("--members", action="store_true", help="also leave out each member in turn")
+    parser.add_argument("--noise", action="store_true", help="also train on pure noise")
     parser.add_argument("--tables", nargs="+")
     parser.add_argument("--jobs", type=int, default=1, help="tables at a time; each fit has one thread")
     arguments = parser.parse_args()
@@ -116,7 +171,9 @@ def main() -> None:
     show_peers(ours, peers)
     show_tables(tables, ours, peers)
     if arguments.members:
-        show_members(tables, ours, arguments.jobs)
+        show_members(tables, arguments.jobs)
+    if arguments.noise:
+        show_noise()
 
 
 if __name__ == "__main__":
