@@ -20,8 +20,7 @@ from steadystack.learners.thinning import thin
 from steadystack.learners.warp import Warp, identity
 from steadystack.threads import in_threads
 
-_FOLDS = 3
-_ROUNDS = 3
+_FEW_ROWS = 4000  # Up to here, more folds repay their cost.
 _SHARPNESS = 1.5
 _FIRST_PENALTY = 0.1
 _RANDOM_TARGETS = 16
@@ -29,7 +28,7 @@ _FIRST_ROWS = 400
 _PILOT_ROWS = 900
 _POOL_ROWS = 20_000
 _MARGIN = 0.98
-_ROWS_A_BATCH = 3000
+_ROWS_A_BATCH = 3000  # A table gets one batch of pilot rows for each this many.
 _MOST_BATCHES = 8
 
 Predict = Callable[[Floats], Floats]
@@ -66,8 +65,9 @@ def learned_metrics(design: Design, task: Task) -> Metrics:
 
 def _cross_fit(x: Floats, task: Task) -> Metrics:
     start = identity(x, int(np.clip(len(x) // 24, 24, 128)))
+    count = 5 if len(x) <= _FEW_ROWS else 3
     # Where most rows are never scored, one metric from those rows can score all the rest.
-    splits = list(task.folds.coarsened(_FOLDS if task.folds.scored.mean() > 0.4 else 1, task.y).splits())
+    splits = list(task.folds.coarsened(count if task.folds.scored.mean() > 0.4 else 1, task.y).splits())
     fits = in_threads(lambda split: _learn(x, task, split[0], start), splits, threads_for(task))
     if fits and task.folds.trains is None:
         warp = replace(start, heights=np.mean([fit.warp.heights for fit in fits], axis=0))
@@ -89,18 +89,18 @@ def _learn(x: Floats, task: Task, rows: Ints, warp: Warp) -> Metric:
     own = task.take(rows)
     pool, first = rows[thin(own, _POOL_ROWS)[0]], rows[thin(own, _FIRST_ROWS)[0]]
     most = _PILOT_ROWS * int(np.clip(len(rows) // _ROWS_A_BATCH, 1, _MOST_BATCHES))
+    rounds = 2 if len(rows) < _ROWS_A_BATCH / 2 else 3  # Few rows cannot support a third.
 
     predict, noise = _first_machine(x[first], task.take(first))
-    for round_ in range(_ROUNDS + 1):
-        judged = pool if round_ < _ROUNDS else rows
+    for round_ in range(rounds + 1):
+        judged = pool if round_ < rounds else rows
         now = margins_of(predict(x[judged]), task.y[judged])
         # A row stays for two rounds: a machine that never sees the easy rows forgets them.
         margins[judged], latest[judged] = np.minimum(now, latest[judged]), now
-        if round_ < _ROUNDS:
+        if round_ < rounds:
             active = rng.permutation(judged[hard(margins[judged], task.y[judged])])[:most]
-            predict, warp = _step(
-                x, task, active, warp, typical_distance("laplace", warp(x[pool[:256]])), noise, rng
-            )
+            scale = typical_distance("laplace", warp(x[pool[:256]]))
+            predict, warp = _step(x, task, active, warp, scale, noise, rng)
     return Metric(warp, margins)
 
 

@@ -16,7 +16,7 @@ from steadystack.learners.machine import Machine, typical_distance
 from steadystack.learners.path import logistic_path
 from steadystack.learners.thinning import thin
 
-GRID: dict[float, tuple[float, ...]] = {0.4: (0.01, 0.2), 1.5: (0.1,), 4.0: (0.1,)}
+GRID: dict[float, tuple[float, ...]] = {0.5: (0.02,), 1.5: (0.1,), 4.0: (0.1,)}
 """Each sharpness, which is gamma times the mean distance, with its penalties."""
 LOGISTIC_PENALTIES = (0.3, 0.04, 0.005)
 EXACT_ROWS = 1500
