@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from steadystack.learners import additive, laplace, lda, logistic, near, novelty, qda, rbf
+from steadystack.learners import additive, laplace, lda, learned_neighbours, logistic, novelty, qda, rbf
 from steadystack.learners.contract import Learner
 
 _learner = partial(Learner, closed_form=True)
@@ -10,7 +10,7 @@ _learner = partial(Learner, closed_form=True)
 LEARNERS = (
     _learner("logistic", "Ridge logistic regression", "scaled", logistic.run),
     _learner("lda", "Shrunk LDA", "scaled", lda.shrunk),
-    _learner("neighbours", "Nearest neighbours", "ranked", near.run, holds_rows=True),
+    _learner("neighbours", "Nearest neighbours", "ranked", learned_neighbours.run, holds_rows=True),
     _learner("qda", "Shrunk QDA", "scaled", qda.run),
     _learner("additive", "Additive logistic regression", "slots", additive.run),
     _learner("rbf", "RBF kernel", "ranked", rbf.run, holds_rows=True),
