@@ -146,7 +146,7 @@ def show_noise(seeds: int = 20, new_rows: int = 300) -> None:
             x, y = rng.normal(size=(count + new_rows, columns)), rng.integers(2, size=count + new_rows)
             with warnings.catch_warnings(action="ignore"):
                 model = StackClassifier().fit(x[:count], y[:count])
-                aucs.append(validate(model, x[:count], y[:count]).metrics["auc"].value)
+                aucs.append(validate(model, x[:count], y[:count]).metrics["auc"]["value"])
                 losses.append(log_loss(y[count:], model.predict_proba(x[count:])))
         rows.append([f"{count} x {columns:,}", np.mean(aucs), np.mean(losses)])
     show(["Pure noise", "Estimated AUC", "Log-loss on new rows"], rows)
