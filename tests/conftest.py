@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from steadystack import threads
+
 settings.register_profile(
     "quick",
     derandomize=True,
@@ -26,3 +28,9 @@ def bundled():
 def reference():
     """Values computed by R and Weka, by file: `reference("glm")`."""
     return lambda name: json.loads((Path(__file__).parent / "reference" / f"{name}.json").read_text())
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _threads_on_tiny_tables_too():
+    """Most tests' tables are tiny, and would otherwise never run on a second thread."""
+    threads._TINY_CELLS = 0

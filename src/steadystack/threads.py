@@ -8,9 +8,9 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
-from functools import cache
-from typing import TypeVar
+from contextlib import ExitStack, contextmanager, nullcontext
+from functools import cache, cached_property
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -18,6 +18,8 @@ from steadystack.errors import SteadyError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_TINY_CELLS = 2500
 
 _lock = threading.Lock()
 _limit = ExitStack()
@@ -32,6 +34,11 @@ def thread_count(n_jobs: int | None) -> int:
         return n_jobs
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return max(1, cores + 1 + (n_jobs or -1))
+
+
+def useful_threads(threads: int, cells: int) -> int:
+    """Fitting a tiny table is mostly Python's work, which threads only slow."""
+    return threads if cells >= _TINY_CELLS else 1
 
 
 @cache
@@ -68,6 +75,13 @@ def in_threads(function: Callable[[Item], Result], items: Iterable[Item], thread
         return list(pool.map(function, items))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def lazy(method: Callable[[Any], Result]) -> cached_property[Result]:
+    """`cached_property` for heavy work. Python 3.11 gives all instances one lock, so threads would queue."""
+    attribute = cached_property(method)
+    vars(attribute)["lock"] = nullcontext()
+    return attribute
 
 
 def row_blocks(n_rows: int, size: int) -> list[slice]:

@@ -1,47 +1,54 @@
 """A Cholesky factor L of a symmetric matrix, and what we do with one."""
 
-from functools import cached_property
-
 import numpy as np
-from scipy.linalg import get_blas_funcs, get_lapack_funcs
 
 from steadystack.arrays import Floats
+from steadystack.learners.lapack import call
+from steadystack.threads import lazy
 
 
 class Cholesky:
-    """Factors `matrix + diag(extra)` in the matrix's own precision, reading only its lower triangle."""
+    """Factors `matrix + diag(extra)` in the matrix's own precision, reading only its lower triangle.
+
+    LAPACK reads by columns, so our lower triangles are its upper ones.
+    """
 
     def __init__(self, matrix: Floats, extra: Floats | float = 0.0) -> None:
-        (potrf,) = get_lapack_funcs(("potrf",), (matrix,))
-        jitter = 0.0
+        matrix, n, jitter = np.ascontiguousarray(matrix), len(matrix), 0.0
+        self._lower = np.zeros((n, n), matrix.dtype)
         for _ in range(16):
-            work = matrix.copy()
-            work.flat[:: len(work) + 1] += extra + jitter
-            # LAPACK reads by columns, so it sees the transpose and makes the upper factor L'.
-            self._upper, failed = potrf(work.T, lower=False, overwrite_a=True)
-            if not failed:
+            call("lacpy", b"U", n, n, matrix.reshape(n, n), n, self._lower, n)
+            self._lower.flat[:: n + 1] += extra + jitter
+            if not call("potrf", b"U", n, self._lower, n):
                 return
-            jitter = 10 * jitter or 10 * np.finfo(work.dtype).eps * np.abs(matrix.diagonal()).max()
+            jitter = 10 * jitter or 10 * np.finfo(matrix.dtype).eps * np.abs(matrix.diagonal()).max()
         raise np.linalg.LinAlgError("the matrix is not positive definite")
 
     def solve(self, right: Floats) -> Floats:
-        (potrs,) = get_lapack_funcs(("potrs",), (self._upper,))
-        return potrs(self._upper, right, lower=False)[0].astype(np.float64)
+        """For (size, any) right-hand sides."""
+        n, out = len(self._lower), np.array(right.T, self._lower.dtype, order="C")
+        call("potrs", b"U", n, len(out), self._lower, n, out.reshape(len(out), n), n)
+        return out.T.astype(np.float64)
 
-    @cached_property
+    @lazy
     def inverse(self) -> Floats:
         """The inverse of L."""
-        (trtri,) = get_lapack_funcs(("trtri",), (self._upper,))
-        return trtri(self._upper, lower=False)[0].T
+        n, out = len(self._lower), self._lower.copy()
+        call("trtri", b"U", b"N", n, out, n)
+        return out
 
     def whiten(self, x: Floats) -> Floats:
         """x inverse(L)', in the precision of x."""
-        trmm, trmv = get_blas_funcs(("trmm", "trmv"), (x,))
+        inverse = self.inverse.astype(x.dtype, copy=False)
+        n, out = len(inverse), np.array(x, order="C").reshape(len(x), len(inverse))
         if len(x) == 1:  # A matrix product would spend longer packing L than using it.
-            return trmv(self.inverse.T, x[0], lower=False, trans=True)[None]
-        return trmm(1.0, self.inverse.T, x.T, lower=False, trans_a=True).T
+            call("trmv", b"U", b"T", b"N", n, inverse, n, out, 1)
+        else:
+            call("trmm", b"L", b"U", b"T", b"N", n, len(x), np.ones(1, x.dtype), inverse, n, out, n)
+        return out
 
     def matrix_inverse(self) -> Floats:
         """The lower triangle of the inverse of the factored matrix."""
-        (potri,) = get_lapack_funcs(("potri",), (self._upper,))
-        return potri(self._upper, lower=False)[0].T
+        n, out = len(self._lower), self._lower.copy()
+        call("potri", b"U", n, out, n)
+        return out

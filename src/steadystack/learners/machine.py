@@ -6,7 +6,6 @@ rows x rows array is made. Kernels are in single precision; sums over blocks are
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from steadystack.arrays import Floats, Ints
 from steadystack.learners.distances import by_column
 from steadystack.learners.kernel import DISTANCES, Kernel, similarities
 from steadystack.learners.ridge import Dual, Fit, Normal, Primal, Rows
+from steadystack.threads import lazy
 
 CONSTANT = 0.1
 
@@ -65,14 +65,14 @@ class Machine:
     gamma: float
     landmarks: Ints | None = None
 
-    @cached_property
+    @lazy
     def gram(self) -> Floats:
         """The exact kernel, with its constant."""
         gram = similarities(DISTANCES[self.kind](self.x, by_column(self.x, np.float32)), self.gamma)
         gram += CONSTANT
         return gram
 
-    @cached_property
+    @lazy
     def _rows(self) -> Similarities:
         assert self.landmarks is not None
         rows = Similarities(self.x, self.kind, self.gamma, self.landmarks)
@@ -85,7 +85,7 @@ class Machine:
         """The regression on the landmarks, for any targets and weights."""
         return Primal(self._rows, self._rows.penalties)
 
-    @cached_property
+    @lazy
     def _sums(self) -> Normal:
         return Normal(self.primal, self.targets, self.weights)
 

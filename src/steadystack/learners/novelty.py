@@ -24,7 +24,7 @@ from steadystack.learners.distances import by_column, manhattan
 from steadystack.learners.kernel import similarities
 from steadystack.learners.machine import typical_distance
 from steadystack.learners.ridge import BLOCK_CELLS, equal_blocks
-from steadystack.threads import row_blocks
+from steadystack.threads import row_blocks, single_threaded_blas
 
 SHARPNESSES = (0.5, 2.0)
 NOISE = 0.01
@@ -39,6 +39,7 @@ class Familiar:
     def __init__(self, gamma: float, centres: Floats) -> None:
         self.gamma, self.centres = gamma, centres
         self.factor = Cholesky(similarities(manhattan(centres.T, centres), gamma), NOISE)
+        self.inverse = self.factor.inverse
 
     def project(self, x: Floats) -> tuple[Floats, Floats]:
         """Each row's novelty, and its whitened similarities."""
@@ -63,7 +64,8 @@ class Novelty:
     @cached_property
     def classes(self) -> list[Familiar]:
         parts = np.split(self.centres, self.counts.cumsum()[:-1], axis=1)
-        return [Familiar(self.gamma, np.ascontiguousarray(part)) for part in parts]
+        with single_threaded_blas():  # The same factor to the last bit, wherever it is first needed.
+            return [Familiar(self.gamma, np.ascontiguousarray(part)) for part in parts]
 
     def scores(self, x: Floats) -> Floats:
         return _scores([familiar.novelty(x) for familiar in self.classes])
@@ -102,7 +104,7 @@ def _held_out(x: Floats, own: Ints, gamma: float, folds: Folds) -> Floats:
         return out
 
     familiar = Familiar(gamma, by_column(x[own], np.float32))
-    columns, place = familiar.factor.inverse.T, np.full(len(x), -1)
+    columns, place = familiar.inverse.T, np.full(len(x), -1)
     place[own] = np.arange(len(own))
     for blocks in equal_blocks(folds):
         size, touched = blocks.shape[1], (place[blocks] >= 0).any(axis=1)

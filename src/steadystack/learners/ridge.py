@@ -12,7 +12,6 @@ all the rest.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -20,7 +19,7 @@ import numpy as np
 from steadystack.arrays import Floats, Ints
 from steadystack.folds import Folds
 from steadystack.learners.cholesky import Cholesky
-from steadystack.threads import row_blocks
+from steadystack.threads import lazy, row_blocks
 
 BLOCK_CELLS = 2**21
 
@@ -140,7 +139,7 @@ class Normal:
     def __init__(self, primal: Primal, z: Floats, w: Floats) -> None:
         self.primal, self.z, self.w = primal, z, w
 
-    @cached_property
+    @lazy
     def sums(self) -> tuple[Floats, Floats]:
         return self.primal.rows.normal(self.z, self.w)
 

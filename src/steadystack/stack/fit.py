@@ -14,7 +14,7 @@ from steadystack.stack.fitted import Member, Stack
 from steadystack.stack.members import Subset, column_subsets, fit_member
 from steadystack.stack.presets import COMBINERS, SELECTORS
 from steadystack.stack.recipe import Combine, Recipe
-from steadystack.threads import in_threads, single_threaded_blas
+from steadystack.threads import in_threads, single_threaded_blas, useful_threads
 
 _SCORED_ROWS = 20_000  # Enough to tune and to blend on; scoring a row costs as much as training on it.
 _SCORED_OF_A_CLASS = 500
@@ -32,6 +32,7 @@ def fit_stack(
     classes = np.flatnonzero(totals)
     base_rates = np.where(totals > 0, totals, 0.5 / sample.n_classes)
     sample = replace(sample, y=np.searchsorted(classes, sample.y), n_classes=len(classes))
+    threads = useful_threads(threads, sample.cells.size)
     task = Task(sample.y, sample.n_classes, sample.weights, folds, seed, threads, sample.groups)
 
     members: list[Member] = []

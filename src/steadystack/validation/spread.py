@@ -7,7 +7,7 @@ from typing import TypeVar
 from joblib import Parallel, delayed
 from joblib.parallel import ThreadingBackend, get_active_backend
 
-from steadystack.threads import single_threaded_blas
+from steadystack.threads import single_threaded_blas, useful_threads
 
 Result = TypeVar("Result")
 
@@ -35,7 +35,7 @@ def spread(
     jobs = chosen_jobs or -1
     each = 1
     if isinstance(backend, ThreadingBackend):
-        jobs = max(1, min(threads, count, _SIDE_BY_SIDE_CELLS // max(1, cells)))
+        jobs = max(1, min(useful_threads(threads, cells), count, _SIDE_BY_SIDE_CELLS // max(1, cells)))
         each = max(1, threads // jobs)
     elif client := getattr(backend, "client", None):
         # As a task's result it stays with the scheduler. Scattered data would die with its worker.

@@ -71,7 +71,7 @@ def _quadratic(member: qda.Quadratic, x: Tensor) -> Tensor:
 def _novelty(member: novelty.Novelty, x: Tensor) -> Tensor:
     known = []
     for familiar in member.classes:
-        roots = (manhattan(x, familiar.centres) * -member.gamma).op("Exp") @ familiar.factor.inverse.T
+        roots = (manhattan(x, familiar.centres) * -member.gamma).op("Exp") @ familiar.inverse.T
         known.append((roots * roots).sum(1))
     left = known[0].op("Concat", *known[1:], axis=1) * -1.0 + (1 + novelty.NOISE)
     return as_scores(left.op("Max", novelty.NOISE).op("Log") * -1.0, len(known))
