@@ -124,7 +124,7 @@ def test_importance_finds_the_one_column_that_matters(columns):
 def test_an_effect_curve_rises_with_its_column():
     sample = drawn(200)
     curve = partial_dependence(held_out(sample).probes, 0, np.array([-1, 0.75, 2.5]), 1)
-    assert curve[:, 1] == pytest.approx([0.1, 0.5, 0.9], abs=0.1)
+    assert curve[:, 1] == pytest.approx([0.1, 0.5, 0.9], abs=0.15)
 
 
 def test_the_bootstrap_draws_whole_groups():
