@@ -125,7 +125,7 @@ def test_a_mark_that_could_be_either_is_asked_about(cli):
     assert read_table("t.csv", decimal=".")["cost"].to_list() == [1200, 3400]
 
 
-@pytest.mark.parametrize("marker", ["?", "NA", "N/A", "null", "NaN", ".", "#N/A", "", " na "])
+@pytest.mark.parametrize("marker", ["?", "NA", "N/A", "null", "<null>", "NaN", ".", "#N/A", "", " na "])
 def test_a_missing_marker_among_numbers_is_missing(cli, clinic, marker):
     gone = clinic["dose"][5]
     study = study_of(save(clinic, dose=lambda dose: marker if dose == gone else dose))

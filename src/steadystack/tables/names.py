@@ -9,7 +9,7 @@ from typing import Any
 from steadystack.errors import SteadyError
 
 BLANKS = frozenset(
-    ["", "?", ".", "n/a", "n.a", "n.a.", "null", "nan", "<na>", "\\n"]
+    ["", "?", ".", "n/a", "n.a", "n.a.", "null", "<null>", "(null)", "[null]", "nan", "<na>", "\\n"]
     + ["#n/a", "#null!", "#div/0!", "#value!", "#num!", "#ref!", "#name?"]
 )
 """Keys that mean a missing cell in any column."""
