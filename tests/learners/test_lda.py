@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.special import log_softmax as scipy_log_softmax
 from sklearn.covariance import EmpiricalCovariance
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.naive_bayes import GaussianNB
 
 from steadystack.folds import Folds
 from steadystack.learners import lda
@@ -27,7 +28,7 @@ def test_held_out_scores_equal_refits(problem, kind, weighted, width, classes, m
     monkeypatch.setattr(Folds, "coarsened", lambda folds, count, y: folds)
     design, task = problem(kind, weighted, width=width, classes=classes, signal=0.3)
     x, trial = design.x, lda.shrunk(design, task)
-    for candidate, scores in zip(trial.candidates, trial.scores, strict=True):
+    for candidate, scores in zip(trial.candidates[: len(lda.SHRINKAGES)], trial.scores, strict=False):
         for train, test in list(task.folds.splits())[-8:]:
             if len(set(task.y[train])) == classes:
                 expected = textbook(
@@ -45,7 +46,26 @@ def test_the_fit_is_scikit_learns_with_the_same_ridge(problem, width):
         def fit(self, x):
             self.covariance_ = super().fit(x).covariance_ * 61 / 58 + candidate["shrinkage"] * np.eye(width)
 
-    for index, candidate in enumerate(trial.candidates):  # noqa: B007 - `Ridged` reads it.
+    for index, candidate in enumerate(trial.candidates[: len(lda.SHRINKAGES)]):  # noqa: B007 - `Ridged` reads it.
         model = LinearDiscriminantAnalysis("lsqr", covariance_estimator=Ridged()).fit(design.x, task.y)
         ours = np.exp(log_softmax(trial.finish(index).scores(new)))
         assert_allclose(ours, model.predict_proba(new), atol=1e-8)
+
+
+def test_without_a_threshold_centroids_are_naive_bayes_with_pooled_variances(problem, weighted, monkeypatch):
+    monkeypatch.setattr(lda, "THRESHOLDS", (0.0,))
+    design, task = problem(weighted=weighted, width=70, classes=3, signal=0.1)
+    x, scores = design.x, lda.shrunk(design, task).scores[-1]
+    for train, test in task.folds.splits():
+        bayes = GaussianNB(var_smoothing=0).fit(x[train], task.y[train], task.weights[train])
+        bayes.var_[:] = bayes.class_prior_ @ bayes.var_ + lda._LEAST_VARIANCE
+        assert_allclose(np.exp(log_softmax(scores[test])), bayes.predict_proba(x[test]), atol=1e-8)
+
+
+def test_a_threshold_keeps_the_few_columns_that_matter(problem):
+    design, task = problem(width=500, signal=0)
+    design.x[:, :3] += 2 * task.y[:, None]
+    trial = lda.shrunk(design, task)
+    kept = np.flatnonzero(trial.finish(len(trial.candidates) - 1).coefficients)
+    assert kept[:3].tolist() == [0, 1, 2]
+    assert len(kept) < 10

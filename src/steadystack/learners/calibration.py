@@ -47,7 +47,7 @@ def as_scores(log_probabilities: Floats) -> Floats:
     return log_probabilities[..., 1:] - log_probabilities[..., :1]
 
 
-def calibrate(scores: Floats, task: Task) -> tuple[Calibration, float]:
+def calibrate(scores: Floats, task: Task, wide: bool = False) -> tuple[Calibration, float]:
     """Calibrate (rows, score columns) held-out scores on the task's scored rows. Gives the log-loss too."""
     scored = task.folds.scored
     scores, y, weights = scores[scored].astype(np.float64), task.y[scored], task.weights[scored]
@@ -56,7 +56,9 @@ def calibrate(scores: Floats, task: Task) -> tuple[Calibration, float]:
     centre = scores.mean(axis=0)
     spread = float(np.sqrt(np.mean((scores - centre) ** 2)))
     scale = 1 / spread if spread > 1e-9 else 0.0
-    slopes, offsets, loss = fit_slopes(((scores - centre) * scale)[None], y, weights, np.zeros(1), 1e-3)
+    # With more columns than rows, held-out scores often fit by chance, so the slope needs more evidence.
+    penalty = 5.0 if wide else 1e-3
+    slopes, offsets, loss = fit_slopes(((scores - centre) * scale)[None], y, weights, np.zeros(1), penalty)
     slope = float(slopes[0] * scale)
     return Calibration(slope, offsets - slope * centre), loss
 

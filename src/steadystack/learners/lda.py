@@ -11,7 +11,7 @@ import numpy as np
 from steadystack.arrays import Floats, Ints
 from steadystack.learners.calibration import FLOOR, as_scores
 from steadystack.learners.cholesky import Cholesky
-from steadystack.learners.contract import Design, Settings, Task, Trial
+from steadystack.learners.contract import Design, Predictor, Settings, Task, Trial
 from steadystack.learners.linear import Linear
 from steadystack.learners.ridge import Rows
 
@@ -20,6 +20,8 @@ _JITTER = 1e-10
 
 
 SHRINKAGES = (0.01, 0.25, 2.0)
+THRESHOLDS = (2.0, 3.0)
+_LEAST_VARIANCE = 0.05
 _FOLDS = 10
 
 
@@ -28,7 +30,34 @@ def plain(design: Design, task: Task) -> Trial:
 
 
 def shrunk(design: Design, task: Task) -> Trial:
-    return _run(design, replace(task, folds=task.folds.coarsened(_FOLDS, task.y)), SHRINKAGES)
+    """On a view that is wider than it is tall, a few columns may hold it all, so sparse candidates join."""
+    task = replace(task, folds=task.folds.coarsened(_FOLDS, task.y))
+    dense = _run(design, task, SHRINKAGES)
+    if design.x.shape[1] <= len(design.x):
+        return dense
+
+    def fit(rows: Ints | slice) -> list[Linear]:
+        return _centroids(design.x[rows], task.y[rows], task.weights[rows], task.n_classes)
+
+    def finish(index: int) -> Predictor:
+        return dense.finish(index) if index < len(SHRINKAGES) else fit(slice(None))[index - len(SHRINKAGES)]
+
+    scores = np.zeros((len(THRESHOLDS), *task.targets.shape))
+    for train, test in task.folds.splits():
+        scores[:, test] = [member.scores(design.x[test]) for member in fit(train)]
+    sparse: list[Settings] = [{"threshold": threshold} for threshold in THRESHOLDS]
+    return Trial([*dense.candidates, *sparse], np.concatenate([dense.scores, scores]), finish)
+
+
+def _centroids(x: Floats, y: Ints, weights: Floats, n_classes: int) -> list[Linear]:
+    """Nearest shrunken centroids: each class's mean moves toward the overall mean by some standard errors."""
+    totals = np.bincount(y, weights, n_classes)
+    means = x.T @ (np.eye(n_classes)[y] * (weights / totals[y])[:, None])
+    variances = (weights @ (x - means.T[y]) ** 2 / totals.sum() + _LEAST_VARIANCE)[:, None]
+    errors = np.sqrt(variances * np.maximum(1 / np.maximum(totals, 1e-9) - 1 / totals.sum(), 0))
+    offsets = _offsets(means, totals)
+    kept = (np.sign(offsets) * np.maximum(np.abs(offsets) - t * errors, 0) for t in THRESHOLDS)
+    return [_member(offset / variances, means, totals) for offset in kept]
 
 
 def _run(design: Design, task: Task, shrinkages: tuple[float, ...]) -> Trial:

@@ -56,7 +56,10 @@ def fit_member(learner: Learner, subsets: list[Subset], task: Task) -> tuple[Mem
     if not informed.any():
         fits = [(Calibration(0.0, _base_scores(task)), 0.0)]
     else:
-        fits = [calibrate(s, judged) if learner.calibrate else _as_given(s, judged) for s in trial.scores]
+        wide = subsets[0].designs[learner.view].x.shape[1] > len(task.y)
+        fits = [
+            calibrate(s, judged, wide) if learner.calibrate else _as_given(s, judged) for s in trial.scores
+        ]
     best = int(np.argmin([loss for _, loss in fits]))
     calibration = fits[best][0]
 
