@@ -17,7 +17,7 @@ from joblib import Parallel, delayed
 from scipy.special import logit
 from sklearn.metrics import log_loss, roc_auc_score
 
-from benchmarks.peers import PEERS, Predict
+from benchmarks.peers import PEERS, Predict, stack
 from benchmarks.tables import FOLDS, Table, read_suite
 from steadystack import LogisticClassifier, StackClassifier, validate
 from steadystack.features.study import prepare
@@ -36,10 +36,6 @@ PARTS = {
     **{f"without `{learner.name}`": np.delete(_PLACES, place) for place, learner in enumerate(LEARNERS)},
     "`--no-rows`": np.flatnonzero([not learner.holds_rows for learner in LEARNERS]),
 }
-
-
-def stack(X: pd.DataFrame, y: np.ndarray, threads: int) -> Predict:
-    return StackClassifier(n_jobs=threads).fit(X, y).predict_proba
 
 
 def parts_of_the_stack(X: pd.DataFrame, y: np.ndarray, threads: int) -> Predict:

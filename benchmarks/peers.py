@@ -1,4 +1,4 @@
-"""The classifiers that the default stack is measured against, each with its own defaults.
+"""The default stack and the classifiers that it is measured against, each with its own defaults.
 
 Each is a function of the training rows, their classes and a number of threads. It gives a function from
 rows to probabilities.
@@ -20,6 +20,12 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
 Predict = Callable[[pd.DataFrame], np.ndarray]
+
+
+def stack(X: pd.DataFrame, y: np.ndarray, threads: int) -> Predict:
+    from steadystack import StackClassifier  # Here, so that a peer's process does not hold it.
+
+    return StackClassifier(n_jobs=threads).fit(X, y).predict_proba
 
 
 def catboost(X: pd.DataFrame, y: np.ndarray, threads: int) -> Predict:

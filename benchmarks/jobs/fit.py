@@ -9,9 +9,8 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.harness import Measurement, fresh, overall, seconds
-from benchmarks.peers import PEERS
+from benchmarks.peers import PEERS, stack
 from benchmarks.tables import Table, read_suite
-from steadystack import StackClassifier
 
 TARGETS = {"catboost": ("CatBoost", 10), "sklearn-stack": ("scikit-learn's stack", 1)}
 
@@ -19,7 +18,7 @@ TARGETS = {"catboost": ("CatBoost", 10), "sklearn-stack": ("scikit-learn's stack
 def fit(table: Table, threads: int, peer: str | None = None) -> None:
     X, y, _ = table.split(0)
     with warnings.catch_warnings(action="ignore"):
-        PEERS[peer](X, y, threads) if peer else StackClassifier(n_jobs=threads).fit(X, y)
+        (PEERS[peer] if peer else stack)(X, y, threads)
 
 
 def run(suite: Path, threads: int, quick: bool) -> Iterator[Measurement]:

@@ -8,7 +8,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.harness import Measurement, fresh, seconds
-from benchmarks.jobs.million import COLUMNS, stack, table
+from benchmarks.jobs.million import COLUMNS, table
+from benchmarks.peers import stack
 
 ROWS = (
     *range(1_000, 3_000, 250),

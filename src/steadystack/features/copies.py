@@ -39,9 +39,8 @@ def copied_rows(cells: Floats, hashes: Ints) -> Ints:
     copied, lucky = repeated[twins[: len(repeated)] < _UNLIKELY], twins[len(repeated) :]
     if len(copied) == 0:
         return none
-    if 2 * len(copied) < len(
-        sizes
-    ):  # Where most rows have an unlikely twin, nothing but copying explains it.
+    # Where most rows have an unlikely twin, nothing but copying explains it.
+    if 2 * len(copied) < len(sizes):
         by_chance = np.mean(lucky * (lucky < _UNLIKELY)) * len(sizes) / 2 if len(others) else 0
         if len(copied) < 4 * by_chance or _crowded(cells, first[copied]):
             return none

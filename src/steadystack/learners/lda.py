@@ -52,7 +52,7 @@ def shrunk(design: Design, task: Task) -> Trial:
 def _centroids(x: Floats, y: Ints, weights: Floats, n_classes: int) -> list[Linear]:
     """Nearest shrunken centroids: each class's mean moves toward the overall mean by some standard errors."""
     totals = np.bincount(y, weights, n_classes)
-    means = x.T @ (np.eye(n_classes)[y] * (weights / totals[y])[:, None])
+    means = _means(x, y, weights, totals)
     variances = (weights @ (x - means.T[y]) ** 2 / totals.sum() + _LEAST_VARIANCE)[:, None]
     errors = np.sqrt(variances * np.maximum(1 / np.maximum(totals, 1e-9) - 1 / totals.sum(), 0))
     offsets = _offsets(means, totals)
@@ -92,7 +92,7 @@ def _wide(
     x: Floats, y: Ints, weights: Floats, totals: Floats, scale: float, shrinkages: tuple[float, ...]
 ) -> list[Linear]:
     """Too few rows for the width. Unshrunk, it keeps the directions that have spread, as MASS does."""
-    means = x.T @ (np.eye(len(totals))[y] * (weights / totals[y])[:, None])
+    means = _means(x, y, weights, totals)
     spread = (x - means.T[y]) * np.sqrt(weights / scale)[:, None]
     gram, offsets = spread @ spread.T, _offsets(means, totals)
 
@@ -104,6 +104,11 @@ def _wide(
         return spread.T @ (axes @ (axes.T @ (spread @ offsets)))
 
     return [_member(directions(shrinkage), means, totals) for shrinkage in shrinkages]
+
+
+def _means(x: Floats, y: Ints, weights: Floats, totals: Floats) -> Floats:
+    """(width, classes)"""
+    return x.T @ (np.eye(len(totals))[y] * (weights / totals[y])[:, None])
 
 
 def _offsets(means: Floats, totals: Floats) -> Floats:

@@ -5,6 +5,7 @@ landmarks stand in for the rows. They are the first rows, so no label chooses th
 logistic loss then pays for its few extra passes, until the table is huge.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -16,8 +17,8 @@ from steadystack.learners.machine import Machine, typical_distance
 from steadystack.learners.path import logistic_path
 from steadystack.learners.thinning import thin
 
-GRID: dict[float, tuple[float, ...]] = {0.5: (0.02,), 1.5: (0.1,), 4.0: (0.1,)}
-"""Each sharpness, which is gamma times the mean distance, with its penalties."""
+GRID = {0.5: 0.02, 1.5: 0.1, 4.0: 0.1}
+"""Each sharpness, which is gamma times the mean distance, with its penalty."""
 LOGISTIC_PENALTIES = (0.3, 0.04, 0.005)
 EXACT_ROWS = 1500
 LANDMARKS = 700
@@ -35,26 +36,25 @@ def run(design: Design, task: Task) -> Trial:
         return _least_squares(x, task, [sharpness])
     if task.n_classes > 2 or len(x) > _MOST_LOGISTIC_ROWS:
         return _least_squares(x, task, [sharpness], np.arange(LANDMARKS))
-    machine = _machine(x, task, sharpness, np.arange(LANDMARKS))
+    (machine,) = _machines(x, task, [sharpness], np.arange(LANDMARKS))
     trial = logistic_path(machine.primal, task, LOGISTIC_PENALTIES, machine.member)
     return replace(trial, candidates=[{"sharpness": sharpness, **chosen} for chosen in trial.candidates])
 
 
-def _machine(x: Floats, task: Task, sharpness: float, landmarks: Ints | None) -> Machine:
-    gamma = sharpness / typical_distance("rbf", x)
-    return Machine(x, task.targets - 1 / task.n_classes, task.weights, "rbf", gamma, landmarks)
+def _machines(x: Floats, task: Task, sharpnesses: list[float], landmarks: Ints | None) -> Iterator[Machine]:
+    scale, targets = typical_distance("rbf", x), task.targets - 1 / task.n_classes
+    return (
+        Machine(x, targets, task.weights, "rbf", sharpness / scale, landmarks) for sharpness in sharpnesses
+    )
 
 
 def _least_squares(x: Floats, task: Task, sharpnesses: list[float], landmarks: Ints | None = None) -> Trial:
-    candidates: list[Settings] = []
     scores, members = [], []
-    for sharpness in sharpnesses:
-        machine = _machine(x, task, sharpness, landmarks)
-        for penalty in GRID[sharpness]:
-            fit = machine.solve(penalty)
-            candidates.append({"sharpness": sharpness, "penalty": penalty})
-            scores.append(fit.held_out(task.folds))
-            members.append(machine.member(fit.coefficients))
+    for sharpness, machine in zip(sharpnesses, _machines(x, task, sharpnesses, landmarks), strict=True):
+        fit = machine.solve(GRID[sharpness])
+        scores.append(fit.held_out(task.folds))
+        members.append(machine.member(fit.coefficients))
+    candidates: list[Settings] = [{"sharpness": s, "penalty": GRID[s]} for s in sharpnesses]
     return Trial(candidates, np.stack(scores), members.__getitem__)
 
 
