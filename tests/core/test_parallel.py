@@ -40,6 +40,33 @@ def test_nested_maps_keep_their_order_and_stay_within_the_budget(n_jobs, sizes):
     assert meter.most <= n_jobs
 
 
+def test_a_core_that_falls_free_joins_a_map_whose_caller_is_busy():
+    """The inner map starts with no core to spare, and its first item cannot end until its second starts."""
+    started, both = threading.Event(), threading.Barrier(2, timeout=30)
+
+    def inner(item):
+        started.set()
+        return both.wait()
+
+    jobs = [lambda: parallel_map(inner, range(2), cells=LARGE), lambda: started.wait(30)]
+    for order in jobs, jobs[::-1]:
+        started.clear()
+        with thread_budget(2):
+            found = parallel_map(lambda job: job(), order, cells=LARGE)
+        assert sorted(found[order.index(jobs[0])]) == [0, 1]
+
+
+def test_a_map_under_a_lock_ends_while_every_other_thread_waits_for_that_lock():
+    lock, meter = threading.Lock(), Meter()
+
+    def locked(item):
+        with lock:
+            return sum(parallel_map(meter.work, range(5), cells=LARGE))
+
+    with thread_budget(3):
+        assert parallel_map(locked, range(20), cells=LARGE) == [10] * 20
+
+
 def test_the_whole_budget_is_used_again_after_an_error():
     barrier = threading.Barrier(3, timeout=30)
     with thread_budget(3):

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import roc_auc_score
 
 from steadystack.learners import additive, logistic, network
+from steadystack.learners.calibration import calibrate
 from steadystack.learners.contract import HoldOutMethod
 from steadystack.outcomes.classes import Classes
 from steadystack.stack import auto
@@ -135,3 +136,14 @@ def test_a_learner_changes_none_of_its_inputs(problem, learner):
     assert_array_equal(task.targets, fresh.targets)
     assert_array_equal(task.weights, fresh.weights)
     assert_array_equal(task.folds.fold, fresh.folds.fold)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_calibrations_that_a_trial_hands_on_are_those_of_its_scores(problem, learner, classes):
+    design, task = problem("k folds", True, classes=classes, view=learner.view)
+    trial = learner.trial(design, task)
+    if learner in (logistic.LEARNER, additive.LEARNER, network.LEARNER):
+        assert len(trial.calibrated) == len(trial.scores)
+    for (calibration, loss), scores in zip(trial.calibrated, trial.scores, strict=False):
+        afresh, same_loss = calibrate(scores, task)
+        assert (calibration.slope, loss) == (afresh.slope, same_loss)

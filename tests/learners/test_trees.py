@@ -85,6 +85,31 @@ def test_held_out_scores_come_from_lightgbm_on_each_folds_training_rows(problem,
     assert_allclose(trial.finish(0).scores(design.x)[:, 0], expected, atol=1e-9)
 
 
+def test_a_very_large_fold_is_the_mean_of_lightgbm_on_each_share(problem, monkeypatch):
+    monkeypatch.setattr(trees, "SMALL_TABLE_PARAMETERS", {"feature_fraction": 1, "min_data_in_leaf": 20})
+    monkeypatch.setattr(trees, "SHARE_ROWS", 150)
+    monkeypatch.setattr(trees, "SHARE_OF_A_STRATUM", 20)
+    design, task = problem("leave-one-out", True, rows=520, width=1, view="slots", signal=3)
+    task = replace(task, folds=task.folds.scoring(np.arange(520) < 40))
+    trial, bins = trees.LEARNER.trial(design, task), lightgbm_bins(design.x, design.slots)
+
+    def predict(share):
+        rows = lightgbm.Dataset(bins[share], task.y[share], weight=task.weights[share])
+        return lightgbm.train(trees.parameters(task, 1) | QUIET, rows, 16).predict(bins, raw_score=True)
+
+    expected = np.mean([predict(share) for share in np.split(np.arange(40, 520), 3)], axis=0)
+    assert_allclose(trial.scores[0, :40, 0], expected[:40], atol=1e-9)
+    assert_allclose(trial.finish(0).scores(design.x)[:, 0], expected, atol=1e-9)
+
+
+def test_a_rare_class_is_not_shared_out(problem, monkeypatch):
+    monkeypatch.setattr(trees, "SHARE_ROWS", 50)
+    _, task = problem(rows=400)
+    assert trees.share_count(task, np.arange(400)) == 1
+    monkeypatch.setattr(trees, "SHARE_OF_A_STRATUM", 10)
+    assert trees.share_count(task, np.arange(400)) == 4
+
+
 def test_where_nothing_can_be_split_it_is_constant_and_silent(problem, capfd):
     design, task = problem(rows=10, view="slots")
     trial = trees.LEARNER.trial(design, task)

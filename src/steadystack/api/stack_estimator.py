@@ -9,7 +9,9 @@ from steadystack.api.estimator import TableEstimator
 from steadystack.api.options import StackOptions
 from steadystack.api.remembered import Remembered
 from steadystack.api.training import train
+from steadystack.core.blas import single_threaded_blas
 from steadystack.core.notes import warn_of
+from steadystack.core.parallel import thread_budget
 from steadystack.core.text import Summary
 from steadystack.core.types import ColumnLike, FilePath, RowsLike, TableLike
 from steadystack.equation.printed import PrintedEquation
@@ -55,8 +57,9 @@ class StackEstimator(TableEstimator):
         """
         options = StackOptions.of(self)
         X, y = self._fit_inputs(X, y)
-        study = options.study(X, y, sample_weight, groups, time)
-        self.model_ = train(study, options)
+        with thread_budget(options.n_jobs), single_threaded_blas():
+            study = options.study(X, y, sample_weight, groups, time)
+            self.model_ = train(study, options)
         self._remembered = Remembered.of(self.model_, study, options)
         warn_of(note for note in self.model_.notes if note.warning)
         return self

@@ -97,7 +97,8 @@ def validate(
         trainer = estimator_trainer(model, options, X, (y, sample_weight, groups, time), against)
     if progress:
         progress("Checking the table", 0, 0)
-    study = trainer.options.study(X, y, sample_weight, groups, time)
+    with thread_budget(trainer.options.n_jobs), single_threaded_blas():
+        study = trainer.options.study(X, y, sample_weight, groups, time)
     subgroups, score = subgroups_of(subgroup, X, study), score_of(against, X, study)
     labelled = Labelled.of(X, y, study)
     del X  # The study has its own cells, so a caller that keeps no reference can free the table.

@@ -1,7 +1,9 @@
 """The thread budget: how work is spread over this machine's cores.
 
 A public call opens `thread_budget(n_jobs)`, and the code below it calls `parallel_map`. Maps may nest, and
-all draw on that one budget, so no more than `n_jobs` threads ever compute at once. BLAS runs on one thread.
+all draw on that one budget, so no more than `n_jobs` threads ever compute at once. A core that falls free
+goes straight to a map that still has items. BLAS runs on one thread.
+
 The pieces and the order of their sums never depend on the number of threads, so neither does any result.
 """
 
@@ -34,6 +36,14 @@ def check_n_jobs(n_jobs: int | None) -> None:
 class _Budget:
     def __init__(self, n_jobs: int | None) -> None:
         self.n_jobs = n_jobs
+        self.maps: list[_Map] = []
+        """Those that may have items left, from the earliest."""
+
+    def pass_on(self) -> None:
+        """Give up this thread's core. The latest map has the first call on it, as others wait for that."""
+        self.spare.release()
+        for each in self.maps[::-1]:
+            each.recruit()
 
     @cached_property
     def spare(self) -> threading.Semaphore:
@@ -84,63 +94,116 @@ def parallel_map(
     `cells` is the size of the data that one item works on. `at_once` caps the items in hand, to bound memory.
     `on_done` is told, on the caller's thread, how many items are done.
     """
-    waiting, budget = deque(enumerate(items)), _budget.get()
-    count = len(waiting)
-    most = min(count, at_once or count) if budget and cells >= FEWEST_CELLS_FOR_THREADS else 1
-    results: list[Any] = [None] * count
-    finished: SimpleQueue[BaseException | None] = SimpleQueue()
-    helpers = done = 0
+    items, budget = list(items), _budget.get()
+    most = min(len(items), at_once or len(items))
+    if budget and most > 1 and cells >= FEWEST_CELLS_FOR_THREADS:
+        return _Map(function, items, budget, most, on_done).run()
+    results = []
+    for item in items:
+        results.append(function(item))
+        _report(len(results), on_done)
+    return results
 
-    def take() -> tuple[int, Item] | None:
+
+def _report(done: int, on_done: Callable[[int], None] | None) -> None:
+    tick()
+    if on_done:
+        on_done(done)
+
+
+class _Map:
+    """One call of `parallel_map` that other threads may join, up to `most` with the caller's."""
+
+    def __init__(
+        self,
+        function: Callable[[Any], Any],
+        items: list[Any],
+        budget: _Budget,
+        most: int,
+        on_done: Callable[[int], None] | None,
+    ) -> None:
+        self._function, self._budget, self._most, self._on_done = function, budget, most, on_done
+        self._waiting, self._context = deque(enumerate(items)), copy_context()
+        self._results: list[Any] = [None] * len(items)
+        self._finished: SimpleQueue[BaseException | None] = SimpleQueue()
+        self._lock = threading.Lock()
+        self._helpers = self._done = 0
+        self._core_owed, self._core_returned = False, threading.Event()
+
+    def run(self) -> list[Any]:
+        task = self._take()
         try:
-            return waiting.popleft()
+            self._budget.maps.append(self)
+            while task:
+                self.recruit()
+                self._work(*task)
+                while not self._finished.empty():
+                    self._collect()
+                task = self._take()
+        finally:
+            self._waiting.clear()
+            self._budget.maps.remove(self)
+        if self._done < len(self._results):
+            self._wait_for_helpers()
+        return self._results
+
+    def recruit(self) -> None:
+        """Start a helper on each free core that there is an item for."""
+        with self._lock:
+            while self._waiting and self._helpers + 1 < self._most and self._budget.spare.acquire(False):
+                self._helpers += 1
+                threading.Thread(target=self._context.copy().run, args=(self._help,), daemon=True).start()
+
+    def _take(self) -> tuple[int, Any] | None:
+        try:
+            return self._waiting.popleft()
         except IndexError:
             return None
 
-    def help_out(spare: threading.Semaphore) -> None:
+    def _work(self, index: int, item: Any) -> None:
+        self._results[index] = self._function(item)
+        self._finished.put(None)
+
+    def _help(self) -> None:
+        failed = False
         try:
             with blas.single_threaded_blas() if blas.is_held() else nullcontext():
-                while task := take():
-                    results[task[0]] = function(task[1])
-                    finished.put(None)
+                while task := self._take():
+                    self._work(*task)
         except BaseException as error:
-            waiting.clear()
-            finished.put(error)
-        finally:
-            spare.release()
+            failed = True
+            self._waiting.clear()
+            self._finished.put(error)
+        with self._lock:
+            self._helpers -= 1
+            if self._core_owed and (failed or not self._helpers):
+                self._core_owed = False
+                self._core_returned.set()
+                return
+        self._budget.pass_on()
 
-    def collect() -> None:
-        nonlocal done
-        if error := finished.get():
+    def _collect(self) -> None:
+        if error := self._finished.get():
             raise error
-        done += 1
-        tick()
-        if on_done:
-            on_done(done)
+        self._done += 1
+        _report(self._done, self._on_done)
 
-    try:
-        while task := take():
-            while budget and helpers + 1 < most and waiting and budget.spare.acquire(blocking=False):
-                helpers += 1
-                threading.Thread(
-                    target=copy_context().run, args=(help_out, budget.spare), daemon=True
-                ).start()
-            results[task[0]] = function(task[1])
-            finished.put(None)
-            while not finished.empty():
-                collect()
-    finally:
-        waiting.clear()
-    if budget and done < count:
-        budget.spare.release()  # While this thread waits, a map inside another item may use its core.
+    def _wait_for_helpers(self) -> None:
+        """Meanwhile another map may use this thread's core. It goes on with that of its last helper."""
+        with self._lock:
+            self._core_owed = self._helpers > 0
+            lends = self._core_owed
+        if lends:
+            self._budget.pass_on()
+        else:
+            self._core_returned.set()
         try:
-            while done < count:
-                collect()
+            while self._done < len(self._results):
+                self._collect()
         except Exception:
-            budget.spare.acquire()
+            self._core_returned.wait()
             raise
-        budget.spare.acquire()  # Not in a `finally`: Ctrl-C must not wait for a core.
-    return results
+        self._core_returned.wait()  # Not in a `finally`: Ctrl-C must not wait for a core.
 
 
 class lazy(Generic[Result]):

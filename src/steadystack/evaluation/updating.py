@@ -17,7 +17,6 @@ from steadystack.core.errors import SteadyError
 from steadystack.core.text import quoted
 from steadystack.core.types import Label
 from steadystack.evaluation.assessments import assessment_of
-from steadystack.learners.calibration import Calibration
 from steadystack.metrics.design import SamplingDesign
 from steadystack.metrics.estimates import difference, estimates
 from steadystack.metrics.intervals import Difference
@@ -27,6 +26,7 @@ from steadystack.metrics.predictions import ClassPredictions, Predictions
 from steadystack.metrics.thresholds import ByCost, ThresholdRule
 from steadystack.model.history import Revision
 from steadystack.model.model import Model
+from steadystack.outcomes.calibration import Calibration
 from steadystack.outcomes.classes import Classes
 from steadystack.outcomes.decision import decide
 from steadystack.sampling.plan import Plan, outer_folds

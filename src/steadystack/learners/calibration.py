@@ -4,15 +4,13 @@ The slope stays non-negative because a heavily shrunk leave-one-out score is ant
 label, and a free slope would read that as signal.
 """
 
-from dataclasses import dataclass
-from typing import Annotated
+from collections.abc import Sequence
 
 import numpy as np
 
 from steadystack.core.arrays import Floats
-from steadystack.core.records import Array, record
 from steadystack.learners.contract import Task
-from steadystack.outcomes.loss import Loss
+from steadystack.outcomes.calibration import Calibration
 from steadystack.outcomes.scores import as_scores as as_scores
 
 _PENALTY, _WIDE_PENALTY = 1e-3, 2.0
@@ -21,19 +19,6 @@ fit by chance, so the slope needs more evidence."""
 _CHANCE_DEVIANCE = 5.0
 """Tuned: there the slope is also multiplied by `1 - this / (the deviance that it explains)`, or by 0, as in
 the heuristic shrinkage of van Houwelingen and le Cessie (1990)."""
-
-
-@record
-@dataclass(frozen=True)
-class Calibration:
-    slope: float
-    offsets: Annotated[Floats, Array("scores")]
-    """(score columns,)"""
-    loss: Loss
-
-    def predict(self, scores: Floats) -> Floats:
-        """(rows, score columns) to the loss's predictions: for classes, (rows, classes) log-probabilities."""
-        return self.loss.predictions(self.slope * scores + self.offsets)
 
 
 def calibrate(scores: Floats, task: Task, wide: bool = False) -> tuple[Calibration, float]:
@@ -54,3 +39,8 @@ def calibrate(scores: Floats, task: Task, wide: bool = False) -> tuple[Calibrati
         slope, offsets = kept * slope, kept * offsets + (1 - kept) * null_offsets
     slope = float(slope * scale)
     return Calibration(slope, offsets - slope * centre, task.loss), loss
+
+
+def is_falling(calibrated: Sequence[tuple[Calibration, float]], least_gain: float) -> bool:
+    """Whether the last of these results of `calibrate` lowered the loss by such a share, or is the first."""
+    return len(calibrated) < 2 or calibrated[-1][1] <= calibrated[-2][1] * (1 - least_gain)

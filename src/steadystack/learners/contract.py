@@ -25,6 +25,7 @@ from steadystack.core.folds import Folds
 from steadystack.core.records import Sizes, record
 from steadystack.core.subsample import balanced_rows
 from steadystack.outcomes.base import Outcome
+from steadystack.outcomes.calibration import Calibration
 from steadystack.outcomes.classes import Classes
 from steadystack.outcomes.loss import Loss
 from steadystack.views.encoder import Design as Design
@@ -135,6 +136,8 @@ class Trial:
     """How many folds made the scores, if not those of the task."""
     further: Callable[[], "Trial"] | None = None
     """Gives this trial with one more, dearer candidate, if that may be better. The stack may not ask."""
+    calibrated: tuple[tuple[Calibration, float], ...] = ()
+    """What `calibrate` made of the first candidates' scores, if the learner has had to ask."""
 
     def completed(self) -> "Trial":
         """With every further candidate."""

@@ -7,7 +7,7 @@ but it trails this model where the truth is linear, so beating it would show lit
 import numpy as np
 
 from steadystack.core.arrays import Floats, Ints
-from steadystack.learners.calibration import calibrate
+from steadystack.learners.calibration import calibrate, is_falling
 from steadystack.learners.contract import Design, Learner, Settings, Task, Trial
 from steadystack.learners.linear import Linear
 from steadystack.learners.logistic import PENALTIES
@@ -29,7 +29,7 @@ def run(design: Design, task: Task) -> Trial:
 
     splits = list(task.folds.splits())
     betas = [np.zeros((1 + design.x.shape[1], task.n_classes)) for _ in splits]
-    scores, starts, best = [], [], np.inf
+    scores, starts, calibrated = [], [], []
     for penalty in PENALTIES:
         held_out = np.zeros_like(task.targets)
         for fold, (train, test) in enumerate(splits):
@@ -37,10 +37,9 @@ def run(design: Design, task: Task) -> Trial:
             held_out[test] = _linear(betas[fold]).scores(design.x[test])
         scores.append(held_out)
         starts.append(np.mean(betas, axis=0))
-        loss = calibrate(held_out, task)[1]
-        if loss > best * (1 - LEAST_GAIN):
+        calibrated.append(calibrate(held_out, task))
+        if not is_falling(calibrated, LEAST_GAIN):
             break
-        best = loss
     candidates: list[Settings] = [{"penalty": penalty} for penalty in PENALTIES[: len(scores)]]
     return Trial(
         candidates, np.stack(scores), lambda index: _linear(fit(slice(None), PENALTIES[index], starts[index]))

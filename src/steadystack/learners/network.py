@@ -121,7 +121,8 @@ def run(design: Design, task: Task) -> Trial:
             scores[test] = network.scores(x[test], np.float32)
             return network
 
-        stages.append(parallel_map(one_fold, range(len(splits)), cells=x.size))
+        cells = max(len(x), FEWEST_ROWS) * len(gates)
+        stages.append(parallel_map(one_fold, range(len(splits)), cells=cells))
         return scores
 
     def finish(index: int) -> Networks:

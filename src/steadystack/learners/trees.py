@@ -4,6 +4,9 @@ One model per fold grows in step with the others, and the candidates are numbers
 the held-out loss stops falling. The member is the mean of the folds' models. Where folds have training rows
 of their own, as in time order, it is grown afresh on all rows.
 
+A very large table has a single fold. Its rows are cut into up to four shares, each with a model of its own,
+and their mean stands for the fold's. That costs no more, and keeps as many cores busy.
+
 Under squared error, each model starts from a stiff additive fit, which spares the trees the smooth trends.
 There a quarter more rows are worth more than the mean of four models, so the member is grown afresh.
 
@@ -12,6 +15,7 @@ Where columns have directions, the trees hold them by LightGBM's monotone constr
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -38,6 +42,11 @@ FEWEST_BINS, MOST_BINS = 63, 255
 """Tuned: on any other table, a column's thresholds are the square root of the rows, within these."""
 LARGE_TABLE, FASTEST_RATE = 20_000, 0.3
 """Tuned: above so many rows, the learning rate grows with their fourth root, up to this."""
+EVERY_COLUMN_ROWS = 100_000
+"""Tuned: from so many rows, a tree for classes sees every column. Noise matters less there than a rule that
+needs several columns in one tree."""
+SHARE_ROWS, SHARE_OF_A_STRATUM = 200_000, 2000
+"""Tuned: the fewest rows in a share of a fold's, and the fewest of its rarest stratum."""
 SQUARED_ERROR_PARAMETERS = {
     "objective": "regression",
     "learning_rate": 0.25,
@@ -109,7 +118,7 @@ def _boosted(design: Design, task: Task) -> Trial:
             scores[test] += forest.scores(x[test])
             return forest
 
-        stages.append(parallel_map(one_fold, range(len(splits)), cells=x.size))
+        stages.append(parallel_map(one_fold, range(len(splits)), cells=x.size * rounds[stage]))
         return scores.copy()
 
     def finish(index: int) -> Predictor:
@@ -137,6 +146,8 @@ def parameters(task: Task, rows_per_subject: float, columns: int = 1) -> dict[st
         chosen["max_bin"] = int(np.clip(np.sqrt(rows), FEWEST_BINS, MOST_BINS))
     if rows > LARGE_TABLE:
         chosen["learning_rate"] = min(FASTEST_RATE, chosen["learning_rate"] * (rows / LARGE_TABLE) ** 0.25)
+    if rows >= EVERY_COLUMN_ROWS:
+        chosen["feature_fraction"] = 1
     if task.loss.is_quadratic:
         chosen = SQUARED_ERROR_PARAMETERS | {
             "feature_fraction": min(1, _COLUMNS_PER_ROOT / columns**0.5),
@@ -159,8 +170,15 @@ def _starter(design: Design, task: Task) -> Callable[[Ints], Additive] | None:
     return additive.refitter(design, task, START_PENALTY_PER_COLUMN * design.x.shape[1])
 
 
+def share_count(task: Task, rows: Ints) -> int:
+    """Into how many equal shares these training rows are cut, each for a model of its own."""
+    counts = np.bincount(task.outcome.strata[rows])
+    affordable = min(len(rows) // SHARE_ROWS, counts[counts > 0].min() // SHARE_OF_A_STRATUM)
+    return int(np.clip(affordable, 1, MOST_FOLDS))
+
+
 class _Grower:
-    """Boosting on some of the rows."""
+    """Boosting on some of the rows: the mean of one model for each share of them."""
 
     def __init__(
         self,
@@ -170,6 +188,26 @@ class _Grower:
         start: Callable[[Ints], Additive] | None,
         step: float = 1.0,
     ) -> None:
+        self.start = None if start is None else start(rows)
+        labels = task.targets[:, 0] if task.loss.is_quadratic else task.y
+        labels = labels if self.start is None else labels - self.start.scores(design.x)[:, 0]
+        self._cells = design.x.size
+        shares = np.array_split(rows, share_count(task, rows))
+        self._models = parallel_map(partial(_Model, design, task, labels, step), shares, cells=self._cells)
+
+    def after_start(self, forest: Forest) -> Predictor:
+        return forest if self.start is None else Summed((self.start, forest))
+
+    def grow_to(self, rounds: int) -> Forest:
+        """The trees that bring it to this many rounds."""
+        forests = parallel_map(lambda model: model.grow_to(rounds), self._models, cells=self._cells)
+        return summed(forests, 1 / len(forests))
+
+
+class _Model:
+    """One of LightGBM's."""
+
+    def __init__(self, design: Design, task: Task, labels: Floats, step: float, rows: Ints) -> None:
         assert design.slots is not None
         self._x, self._slots, self._rows, self._rounds = design.x, design.slots, rows, 0
         self._n_scores = task.targets.shape[1]
@@ -183,19 +221,12 @@ class _Grower:
             "categorical_feature": ",".join(map(str, categories))
         }
         chosen["learning_rate"] *= step
-        self.start = None if start is None else start(rows)
-        labels = task.targets[:, 0] if task.loss.is_quadratic else task.y
-        labels = labels if self.start is None else labels - self.start.scores(design.x)[:, 0]
         self._monotone = design.directions is not None
         if design.directions is not None:
             chosen["monotone_constraints"] = ",".join(map(str, design.directions[self._order]))
-        self._booster = Booster(bins[:, self._order], labels[rows], task.weights[rows], chosen)
-
-    def after_start(self, forest: Forest) -> Predictor:
-        return forest if self.start is None else Summed((self.start, forest))
+        self._booster = Booster(bins.take(self._order, axis=1), labels[rows], task.weights[rows], chosen)
 
     def grow_to(self, rounds: int) -> Forest:
-        """The trees that bring it to this many rounds."""
         grown, self._rounds = self._booster.grow(rounds - self._rounds), rounds
         grown = replace(grown, columns=self._order[grown.columns])
         x = self._x[:0] if self._subjects is None else self._x[self._rows]

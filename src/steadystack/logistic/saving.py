@@ -8,11 +8,11 @@ import numpy as np
 
 from steadystack.core.arrays import Ints
 from steadystack.core.folds import FoldKind
-from steadystack.learners.calibration import Calibration
 from steadystack.learners.linear import Linear
 from steadystack.logistic.design import NUMBER
 from steadystack.logistic.table import LARGEST_CELL, Inference
 from steadystack.model.model import PLAIN_LOGISTIC
+from steadystack.outcomes.calibration import Calibration
 from steadystack.outcomes.scores import as_scores
 from steadystack.sampling.sample import Sample
 from steadystack.stack.combiners.blend import Blend

@@ -10,7 +10,7 @@ from steadystack.core.arrays import Floats
 from steadystack.core.blas import single_threaded_blas
 from steadystack.features.rates import SMOOTHINGS, LevelRates, rows_of
 from steadystack.learners import additive
-from steadystack.learners.calibration import Calibration
+from steadystack.outcomes.calibration import Calibration
 from steadystack.solvers.linalg.cholesky import Cholesky
 from steadystack.solvers.spline_basis import SplineBasis
 from steadystack.stack.fitted import Stack

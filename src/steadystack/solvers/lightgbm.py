@@ -20,8 +20,9 @@ from steadystack.core.progress import tick
 
 _FLOAT32 = 0
 """`C_API_DTYPE_FLOAT32` in LightGBM's `c_api.h`."""
-_ALWAYS = {"num_threads": 1, "deterministic": "true", "force_col_wise": "true", "verbosity": -1}
-"""One thread, since our own run the folds side by side, and the same trees every time."""
+_ALWAYS = {"num_threads": 1, "deterministic": "true", "is_enable_sparse": "false", "verbosity": -1}
+"""One thread, since our own run the models side by side, and the same trees every time. LightGBM's number of
+threads is one setting for the whole process, so a model cannot borrow those that fall free."""
 
 
 @dataclass(frozen=True)
@@ -50,11 +51,16 @@ class Booster:
     """A model that grows on request."""
 
     def __init__(self, x: Floats, y: Floats, weights: Floats, parameters: dict[str, object]) -> None:
-        text = " ".join(f"{name}={value}" for name, value in (parameters | _ALWAYS).items()).encode()
+        # Left to choose how it sums the histograms, LightGBM would time both ways, and might choose either.
+        way = "force_row_wise" if parameters.get("feature_fraction", 1) == 1 else "force_col_wise"
+        chosen = parameters | _ALWAYS | {way: "true"}
+        text = " ".join(f"{name}={value}" for name, value in chosen.items()).encode()
         x, data = np.ascontiguousarray(x, np.float32), ctypes.c_void_p()
         _call("DatasetCreateFromMat", _address(x), _FLOAT32, *x.shape, 1, text, None, ctypes.byref(data))
         weakref.finalize(self, _call, "DatasetFree", data)
-        for field, given in (b"label", y), (b"weight", weights):
+        # Without weights, squared error has a constant second derivative, which saves LightGBM its sums.
+        fields = {b"label": y} if (weights == 1).all() else {b"label": y, b"weight": weights}
+        for field, given in fields.items():
             values = np.ascontiguousarray(given, np.float32)
             _call("DatasetSetField", data, field, _address(values), len(values), _FLOAT32)
         self._handle, self._rounds = ctypes.c_void_p(), 0

@@ -13,10 +13,10 @@ from steadystack.core.notes import Note
 from steadystack.core.parallel import parallel_map, row_blocks
 from steadystack.core.records import Array, Sizes, ascending, check, record
 from steadystack.features.expansion import Expansion
-from steadystack.learners.calibration import Calibration
 from steadystack.learners.contract import HoldOut, Predictor, Settings
 from steadystack.outcomes.base import NullModel
 from steadystack.outcomes.base_rates import BaseRates
+from steadystack.outcomes.calibration import Calibration
 from steadystack.outcomes.loss import Loss
 from steadystack.sampling.texts import Texts
 from steadystack.stack.conformal.intervals import VIEW, Evidence, Intervals

@@ -9,9 +9,10 @@ import numpy as np
 
 from steadystack.core.arrays import Bools, Floats, Ints
 from steadystack.core.parallel import lazy, parallel_map
-from steadystack.learners.calibration import Calibration, calibrate
+from steadystack.learners.calibration import calibrate
 from steadystack.learners.contract import HoldOut, Learner, Task, Trial
 from steadystack.learners.shared.directions import with_directions
+from steadystack.outcomes.calibration import Calibration
 from steadystack.sampling.sample import Sample
 from steadystack.stack.fitted import Member
 from steadystack.stack.recipe import Recipe, Select
@@ -49,13 +50,13 @@ def column_subsets(sample: Sample, task: Task, select: Select | None, recipe: Re
         for selection, (_, test) in zip(selections[1:], splits, strict=True):
             chosen[selection][test] = True
 
-    subsets, views = [], sorted({learner.view for learner in recipe.learners})
+    subsets, views = [], {learner.view for learner in recipe.learners}
     for selection, rows in chosen.items():
         columns = np.array(selection, np.intp)
         part = sample if select is None else sample.keep_columns(columns)
         encoder = fit_encoder(part, recipe.pooled)
-        made = parallel_map(partial(encoder.design, cells=part.cells), views, cells=part.cells.size)
-        designs = {view: with_directions(one, part.directions) for view, one in zip(views, made, strict=True)}
+        made = encoder.designs(views, part.cells)
+        designs = {view: with_directions(design, part.directions) for view, design in made.items()}
         subsets.append(Subset(columns, rows, encoder, designs))
     return subsets
 
@@ -94,7 +95,9 @@ class Entrant:
         if not self.informed.any():
             return ((Calibration(0.0, task.loss.scores(self.null), task.loss), 0.0),)
         fit = partial(calibrate, wide=self.wide) if self.learner.calibrate else _as_given
-        return self.earlier + tuple(fit(scores, task) for scores in self.trial.scores[len(self.earlier) :])
+        known = self.trial.calibrated if self.learner.calibrate and not self.wide else ()
+        known = known or self.earlier
+        return known + tuple(fit(scores, task) for scores in self.trial.scores[len(known) :])
 
     @property
     def best(self) -> int:
@@ -180,7 +183,8 @@ def _try_on_subsets(
         places = [trial.candidates.index(c) if c in trial.candidates else -1 for c in whole.candidates]
         scores[:, own.folds.scored] = trial.scores[places][:, own.folds.scored]
     informed = np.any([own.folds.scored for _, own in runs], axis=0)
-    return replace(whole, scores=scores, folds=sum(trial.folds or 0 for trial in trials)), informed
+    folds = sum(trial.folds or 0 for trial in trials)
+    return replace(whole, scores=scores, folds=folds, calibrated=()), informed
 
 
 def _as_given(scores: Floats, task: Task) -> tuple[Calibration, float]:

@@ -7,8 +7,8 @@ import numpy as np
 from steadystack.core.errors import SteadyError
 from steadystack.core.folds import FoldKind, Folds
 from steadystack.core.subsample import random_rows
-from steadystack.learners.calibration import Calibration
 from steadystack.learners.contract import Task
+from steadystack.outcomes.calibration import Calibration
 from steadystack.sampling.sample import Sample
 from steadystack.stack.combiners.blend import Blend
 from steadystack.stack.combiners.pca_logistic import MetaLogistic

@@ -2,10 +2,12 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import numpy as np
 
 from steadystack.core.arrays import Ints
+from steadystack.core.parallel import parallel_map
 from steadystack.sampling.linking import count_of, joined
 from steadystack.study.copies import (
     copied_rows,
@@ -126,7 +128,8 @@ class _Found:
 def _marker(space: Space, survey: Survey, given: Dependence, found: _Found) -> Marker | None:
     known = found.known()
     rows = space.one_of_each(known) if known and survey.candidates else slice(None)
-    candidates = [one for one in survey.candidates if may_mark(one.values[rows])]
+    marking = parallel_map(lambda one: may_mark(one.values[rows]), survey.candidates, cells=len(space.sample))
+    candidates = list(compress(survey.candidates, marking))
     if not candidates:
         return None
     partners = survey.partners + ([] if given.ordering is None else [given.ordering.times])

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from steadystack.core.arrays import Floats, Ints
-from steadystack.core.parallel import row_blocks
+from steadystack.core.parallel import parallel_map, row_blocks
 
 LEAF_ROWS = 2000
 """Budget: every row's neighbours are sought among at most so many, once per tree."""
@@ -13,19 +13,27 @@ TREES = 4
 """Budget: close rows that one random-projection tree parts are seldom parted by all."""
 PARTS = 4
 """Budget: the parts into which the columns are dealt, to find rows that are equal but for one part."""
+DISTANCES, FEWEST_PROBES, MOST_DISTANCES = 2**18, 8, 2**25
+"""Budget: the distances in one thread's block, its fewest rows, and the distances in all threads' blocks."""
 BLOCK_CELLS = 2**21
-"""Budget: the distances that are held at once."""
+"""Budget: the cells that are hashed at once."""
 
 
 def nearest(points: Floats, probes: Ints, count: int) -> Ints:
     """(probes, count) The other rows that are nearest by Euclidean distance, in no order."""
     half_norms = np.einsum("ij,ij->i", points, points) / 2
     rows = np.empty((len(probes), count), np.intp)
-    for block in row_blocks(len(probes), max(16, BLOCK_CELLS // len(points))):
+
+    def fill(block: slice) -> None:
         scores = points[probes[block]] @ points.T
         np.subtract(half_norms, scores, out=scores)
         scores[np.arange(len(scores)), probes[block]] = np.inf
         rows[block] = np.argpartition(scores, count - 1, axis=1)[:, :count]
+
+    blocks = row_blocks(len(probes), max(FEWEST_PROBES, DISTANCES // len(points)))
+    parallel_map(
+        fill, blocks, cells=points.size, at_once=max(2, MOST_DISTANCES // (FEWEST_PROBES * len(points)))
+    )
     return rows
 
 
@@ -64,8 +72,12 @@ def partial_twins(points: Floats, source: Ints) -> Ints:
         [bits[rows] @ salts for rows in row_blocks(len(points), BLOCK_CELLS // len(source))]
     )
     twins = np.repeat(np.arange(len(points))[:, None], PARTS, axis=1)
-    for key, twin in zip(keys.T, twins.T, strict=True):
+
+    def pair(part: int) -> None:
+        key, twin = keys[:, part], twins[:, part]
         order = np.argsort(key, kind="stable")
         equal = np.flatnonzero(np.diff(key[order]) == 0)
         twin[order[equal]], twin[order[equal + 1]] = order[equal + 1], order[equal]
+
+    parallel_map(pair, range(PARTS), cells=len(points))
     return twins

@@ -8,8 +8,9 @@ dimensions does not, and it can be left out at no loss.
 import numpy as np
 
 from steadystack.core.arrays import Bools, Floats, Ints
+from steadystack.core.parallel import parallel_map, row_blocks
 from steadystack.study.neighbours import nearest, neighbourhoods
-from steadystack.study.space import SCALING_ROWS, Space
+from steadystack.study.space import BLOCK_CELLS, SCALING_ROWS, Space
 
 FEWEST_COLUMNS, FEWEST_VALUES, FEWEST_ROWS = 4, 20, 60
 """Tuned: chance puts rows in line unless 4 numeric columns have over 20 values each, in 60 rows or more."""
@@ -59,11 +60,18 @@ def _measurements(space: Space) -> Floats | None:
         usable = (
             ((np.diff(first, axis=0) > 0).sum(axis=0) >= FEWEST_VALUES) & (scale > 0) & np.isfinite(scale)
         )
-        chosen = np.flatnonzero(usable)[:MOST_COLUMNS]
-        if len(chosen) < FEWEST_COLUMNS:
-            return None
-        scores = (cells[:, columns[chosen]] - first[len(first) // 2, chosen]) / scale[chosen]
-    return np.nan_to_num(scores.clip(-1e6, 1e6)).astype(np.float32)[order]
+    chosen = np.flatnonzero(usable)[:MOST_COLUMNS]
+    if len(chosen) < FEWEST_COLUMNS:
+        return None
+
+    def scored(rows: slice) -> Floats:
+        with np.errstate(all="ignore"):
+            block = cells[order[rows]].take(columns[chosen], axis=1)
+            scores = (block - first[len(first) // 2, chosen]) / scale[chosen]
+        return np.nan_to_num(scores.clip(-1e6, 1e6).astype(np.float32))
+
+    blocks = row_blocks(len(cells), max(1, BLOCK_CELLS // cells.shape[1]))
+    return np.concatenate(parallel_map(scored, blocks, cells=cells.size))
 
 
 def _blends_among(x: Floats) -> Bools:

@@ -14,6 +14,8 @@ MOST_COLUMNS = 128
 """Budget: a wider table is judged on so many of its columns, evenly spread."""
 SCALING_ROWS = 1000
 """Budget: the rows that set each column's centre and scale."""
+BLOCK_CELLS = 2**18
+"""Budget: the cells that one thread scales at a time."""
 CATEGORY_AXES = 4
 """Budget: a category's levels are random points in so many dimensions, in place of one indicator each."""
 TEXT_CODES = 2**15
@@ -87,7 +89,9 @@ class Space:
                 squashed = np.arcsinh(((self._axes(rows) - centre) / spread).astype(np.float32))
                 points[rows] = _finite(np.clip((squashed - mean) / scale, -FENCE, FENCE)) * share
 
-        parallel_map(fill, row_blocks(len(points), max(1, 2**18 // len(self.source))), cells=points.size)
+        parallel_map(
+            fill, row_blocks(len(points), max(1, BLOCK_CELLS // len(self.source))), cells=points.size
+        )
         return points
 
     @cached_property

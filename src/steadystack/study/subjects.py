@@ -14,11 +14,11 @@ acts smoothly, the two are equal and nothing is left. For a label of subjects, m
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from steadystack.core.arrays import Bools, Floats, Ints
+from steadystack.core.parallel import lazy, parallel_map
 from steadystack.sampling.linking import ALONE
 from steadystack.sampling.sample import cell_hashes
 from steadystack.study.dependence import Evidence, Grouping, Status
@@ -86,9 +86,10 @@ def find_marker(
     space: Space, rows: Ints, candidates: list[Candidate], partners: list[Floats]
 ) -> Marker | None:
     """The candidate that most plainly marks subjects among `rows`. Each of them `may_mark`."""
-    columns = [_Signs(one, space, rows, partners) for one in candidates]
+    columns = parallel_map(lambda one: _Signs(one, space, rows, partners), candidates, cells=len(rows))
     shortlist = sorted((signs for signs in columns if signs.promise > 0), key=lambda signs: -signs.promise)
-    judged = [(signs, status) for signs in shortlist[:SHORTLIST] if (status := _verdict(signs))]
+    verdicts = parallel_map(_verdict, shortlist[:SHORTLIST], cells=len(rows))
+    judged = [(signs, status) for signs, status in zip(shortlist, verdicts, strict=False) if status]
     if not judged:
         return None
     signs, status = max(judged, key=lambda pair: (pair[1] is Status.APPLIED, pair[0].merit))
@@ -226,7 +227,7 @@ class _Signs:
         """A few words that make a panel with many rows are more often treatments, or school subjects."""
         return self.panel and (self.candidate.coded or self.levels >= min(self.size, MANY_LEVELS))
 
-    @cached_property
+    @lazy
     def promise(self) -> float:
         """Above 0 if the column is worth comparing with the others, and higher if it is more so."""
         scattered = self.whole and self.repeated >= MOSTLY_REPEATED and np.ptp(self.distinct) > len(self.rows)
@@ -250,7 +251,7 @@ class _Signs:
         explained = self.repeated * (self.outcome + self._in_others.mean())
         return float(explained + CLEAR * (self.panel + self.is_label) + SLIGHT * np.log(self.levels))
 
-    @cached_property
+    @lazy
     def outcome(self) -> float:
         """The own correlation in the outcome, or 0 if chance explains it."""
         rows, level, sizes = self._compared
@@ -284,7 +285,7 @@ class _Signs:
             or bool((alone >= STRONG).any())
         )
 
-    @cached_property
+    @lazy
     def _in_others(self) -> Floats:
         """(columns,) The own correlation in each of the sample's columns, or 0."""
         rows, level, sizes = self._compared
@@ -296,11 +297,11 @@ class _Signs:
         own = np.bincount(column, covariances * ~self._own_axes) / np.maximum(variances, CLEAR)
         return np.where(own >= SURE * error, own, 0)
 
-    @cached_property
+    @lazy
     def _own_axes(self) -> Bools:
         return self.space.source == self.candidate.column
 
-    @cached_property
+    @lazy
     def panel(self) -> bool:
         rows, level, sizes = self._compared
         partners = np.array([values[rows] for values in self.partners])
@@ -311,7 +312,7 @@ class _Signs:
             return True
         return self.whole and self.even and _share_a_schedule(level, sizes, partners)
 
-    @cached_property
+    @lazy
     def _compared(self) -> tuple[Ints, Ints, Ints]:
         """A bounded number of rows, with their levels and the levels' sizes: those of the middle values."""
         if len(self.rows) <= COMPARED_ROWS:

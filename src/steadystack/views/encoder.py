@@ -10,6 +10,7 @@
 A view is a method of `Encoder`, named in `VIEWS`, with a twin in `persist/onnx/views.py`.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated
@@ -18,6 +19,7 @@ import numpy as np
 
 from steadystack.core.arrays import Floats, Ints
 from steadystack.core.jit import compiled
+from steadystack.core.parallel import parallel_map, row_blocks
 from steadystack.core.records import Array, Sizes, record, within
 from steadystack.core.subsample import systematic_rows
 from steadystack.sampling.sample import Sample
@@ -36,6 +38,8 @@ _KNOTS = 700
 """Budget: shared among the numeric columns, since the additive fit costs the cube of their number."""
 _USUAL_INTERVALS, _FEWEST_INTERVALS, _MOST_INTERVALS = 6, 3, 32
 """Tuned: a column has `sqrt(rows) / 2` intervals between knots, and fewer than usual only on a wide table."""
+_BLOCK_CELLS = 2**16
+"""Budget: the cells of a view that stay in the cache."""
 _SUMMARY_ROWS = 30_000
 """Budget: the rows that are sorted to find the knots."""
 
@@ -138,9 +142,27 @@ class Encoder:
         return ViewCache(self, cells)
 
     def design(self, name: str, cells: Floats) -> Design:
-        if name == "slots":
-            return Design(self.view(name, cells), np.arange(len(self.levels)), self.slots)
-        return Design(self.view(name, cells), self.source)
+        return self.designs([name], cells)[name]
+
+    def designs(self, names: Collection[str], cells: Floats) -> dict[str, Design]:
+        """Several views of the same cells, made a block of rows at a time."""
+
+        def blank(name: str) -> Design:
+            source, slots = (
+                (np.arange(len(self.levels)), self.slots) if name == "slots" else (self.source, None)
+            )
+            return Design(np.empty((len(cells), len(source))), source, slots)
+
+        designs = {name: blank(name) for name in VIEWS if name in names}
+
+        def fill(rows: slice) -> None:
+            views = self.views(cells[rows])
+            for name, design in designs.items():
+                design.x[rows] = views[name]
+
+        blocks = row_blocks(len(cells), max(1, _BLOCK_CELLS // max(1, len(self.source))))
+        parallel_map(fill, blocks, cells=cells.size)
+        return designs
 
     def is_consistent(self, sizes: Sizes) -> bool:
         knots, source = self.knots, self.source

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from steadystack.core.arrays import Floats
-from steadystack.learners.calibration import calibrate
+from steadystack.learners.calibration import calibrate, is_falling
 from steadystack.learners.contract import HoldOutMethod, Predictor, Settings, Task, Trial
 from steadystack.outcomes.loss import Loss
 from steadystack.solvers.glm_path import glm_path
@@ -23,14 +23,13 @@ def path_trial(
 
     The coefficients minimise the task's own loss, unless they are `fitted_by` another.
     """
-    points, best, fitted_by = [], np.inf, fitted_by or task.loss
+    points, calibrated, fitted_by = [], [], fitted_by or task.loss
     for point in glm_path(ridge, fitted_by, task.targets, task.weights, task.folds, penalties):
         points.append(point)
         if task.folds.scored.any():
-            loss = calibrate(point.held_out, task)[1]
-            if loss > best * (1 - _LEAST_GAIN):
-                break
-            best = loss
+            calibrated.append(calibrate(point.held_out, task))
+        if not is_falling(calibrated, _LEAST_GAIN):
+            break
     candidates: list[Settings] = [{"penalty": point.penalty} for point in points]
     shortcut = HoldOutMethod.CLOSED_FORM if fitted_by.is_quadratic else HoldOutMethod.ONE_STEP
     return Trial(
@@ -38,4 +37,5 @@ def path_trial(
         np.stack([point.held_out for point in points]),
         lambda index: build(points[index].coefficients),
         HoldOutMethod.REFIT if points[0].refitted else shortcut,
+        calibrated=tuple(calibrated),
     )

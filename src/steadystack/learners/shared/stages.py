@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 
 from steadystack.core.arrays import Floats
-from steadystack.learners.calibration import calibrate
+from steadystack.learners.calibration import calibrate, is_falling
 from steadystack.learners.contract import Predictor, Settings, Task, Trial
+from steadystack.outcomes.calibration import Calibration
 
 MOST_FOLDS, _FOLDS_PER_SCORED_SHARE = 4, 8
 """Budget: where a large table has only a share of its rows scored, fewer folds train on as much."""
@@ -30,13 +31,18 @@ def staged_trial(
     `advance` brings the folds' models to the candidate at a position, and gives their held-out scores.
     """
 
-    def after(scores: list[Floats], best: float) -> Trial:
+    def after(scores: list[Floats], calibrated: tuple[tuple[Calibration, float], ...]) -> Trial:
         scores = [*scores, advance(len(scores))]
-        loss = calibrate(scores[-1], task)[1] if len(task.folds) else np.inf
-        going = len(scores) < len(candidates) and loss <= best * (1 - least_gain)
-        further = partial(after, scores, loss) if going else None
+        if len(task.folds):
+            calibrated += (calibrate(scores[-1], task),)
+        going = len(scores) < len(candidates) and is_falling(calibrated, least_gain)
         return Trial(
-            candidates[: len(scores)], np.stack(scores), finish, folds=len(task.folds), further=further
+            candidates[: len(scores)],
+            np.stack(scores),
+            finish,
+            folds=len(task.folds),
+            further=partial(after, scores, calibrated) if going else None,
+            calibrated=calibrated,
         )
 
-    return after([], np.inf)
+    return after([], ())
