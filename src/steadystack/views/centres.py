@@ -6,7 +6,7 @@ these centres keeps its closed-form held-out scores.
 
 import numpy as np
 
-from steadystack.core.arrays import Floats, Ints
+from steadystack.core.arrays import Bools, Floats, Ints
 from steadystack.core.disclosure import FEWEST_SUBJECTS
 from steadystack.core.jit import vectorised
 from steadystack.core.subsample import first_rows
@@ -25,7 +25,8 @@ def pooled_sets(x: Floats, subjects: Ints | None, most: int) -> Ints:
     rows = first_rows(len(x), most * _CANDIDATES_PER_CENTRE)
     codes = rows if subjects is None else np.unique(subjects[rows], return_inverse=True)[1]
     sets = np.empty((min(most, (codes.max() + 1) // FEWEST_SUBJECTS), FEWEST_SUBJECTS), np.intp)
-    _gather(by_column(x[rows], np.float32), codes, sets)
+    taken, distances = np.zeros(codes.max() + 1, bool), np.empty(len(rows), np.float32)
+    _gather(by_column(x[rows], np.float32), codes, sets, taken, distances)
     return sets
 
 
@@ -36,20 +37,22 @@ def pooled_centres(x: Floats, subjects: Ints | None, most: int) -> Floats:
 
 
 @vectorised
-def _gather(columns: Floats, subjects: Ints, sets: Ints) -> None:
-    taken, distances = np.zeros(subjects.max() + 1, np.bool_), np.empty(len(subjects), np.float32)
+def _gather(columns: Floats, subjects: Ints, sets: Ints, taken: Bools, distances: Floats) -> None:
+    """`taken`, by subject, and `distances`, by row, are room to work in."""
     first = 0
-    for members in sets:
+    for number in range(len(sets)):
         while taken[subjects[first]]:
             first += 1
-        distances[:] = 0
-        for column in columns:
-            own = column[first]
+        for row in range(len(distances)):
+            distances[row] = 0
+        for column in range(len(columns)):
+            own = columns[column, first]
             for row in range(len(distances)):
-                distances[row] += (column[row] - own) ** 2
-        for place in range(len(members)):
+                step = columns[column, row] - own
+                distances[row] += step * step
+        for place in range(sets.shape[1]):
             nearest, least = -1, np.float32(np.inf)
             for row in range(first, len(distances)):
                 if distances[row] < least and not taken[subjects[row]]:
                     nearest, least = row, distances[row]
-            members[place], taken[subjects[nearest]] = nearest, True
+            sets[number, place], taken[subjects[nearest]] = nearest, True
