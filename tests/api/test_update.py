@@ -102,6 +102,19 @@ def test_a_number_is_recalibrated_with_its_intervals():
         update(old, x[300:], y[300:], capacity=0.1)
 
 
+@pytest.mark.filterwarnings("ignore::steadystack.NoteWarning")
+def test_a_numbers_line_is_fitted_to_its_predictions_before_their_floor_at_zero():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(3000, 1))
+    above = x[x[:, 0] > 0][:300]
+    old = StackRegressor(learners=["ridge"]).fit(above, 10 * above[:, 0] + rng.random(300))
+    assert (old.predict(x) == 0).mean() > 0.3
+    y = 40 + 10 * x[:, 0] + rng.normal(size=3000)
+    result = update(old, x, y, allow_shift=True)
+    error = np.sqrt(np.mean((result.model.predict(x) - y) ** 2))
+    assert result.record.after["rmse"].value == pytest.approx(error, rel=0.01)
+
+
 def test_each_rule_meets_its_aim_on_new_rows(model, local, later):
     X, events = later[0], (later[1] == "yes").to_numpy()
     flagged = {

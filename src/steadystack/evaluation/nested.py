@@ -89,7 +89,7 @@ def hold_out(sample: Sample, procedure: Procedure, plan: Plan, progress: Progres
     """The held-out predictions of the model, any members and its rival, and what explains the model's."""
     job = partial(_score_fold, procedure, len(plan.scored_rows[0]), background_folds(plan))
     folds = cross_validate(job, sample, plan, progress)
-    gather = partial(_gathered, sample, procedure, plan)
+    gather = partial(gathered, sample, procedure.pair, plan)
     names = procedure.members
     failed = [name for name in names if any(name not in fold.members for fold in folds)]
     notes: tuple[Note, ...] = ()
@@ -116,14 +116,15 @@ def predict_held_out(
 ) -> Repeats:
     """The held-out predictions of the model alone. `what` is told to `progress`."""
     folds = cross_validate(partial(_predict_fold, procedure), sample, plan, progress, what)
-    return _gathered(sample, procedure, plan, folds)
+    return gathered(sample, procedure.pair, plan, folds)
 
 
-def _gathered(sample: Sample, procedure: Procedure, plan: Plan, by_split: Sequence[Floats]) -> Repeats:
+def gathered(sample: Sample, pair: Pairing, plan: Plan, by_split: Sequence[Floats]) -> Repeats:
+    """The predictions of each split's test rows, as one set of predictions for each repeat."""
     repeats = []
     for parts, rows, folds in zip(plan.by_repeat(by_split), plan.scored_rows, plan.repeats, strict=True):
         design = SamplingDesign.of(sample, rows, folds.fold[rows])
-        repeats.append(procedure.pair(sample.outcome.take(rows), np.concatenate(parts), design))
+        repeats.append(pair(sample.outcome.take(rows), np.concatenate(parts), design))
     return repeats
 
 

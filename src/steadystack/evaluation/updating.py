@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
+from typing import cast
 
 import numpy as np
 
@@ -17,12 +18,13 @@ from steadystack.core.errors import SteadyError
 from steadystack.core.text import quoted
 from steadystack.core.types import Label
 from steadystack.evaluation.assessments import assessment_of
+from steadystack.evaluation.nested import gathered
 from steadystack.metrics.design import SamplingDesign
 from steadystack.metrics.estimates import difference, estimates
 from steadystack.metrics.intervals import Difference
 from steadystack.metrics.measure_set import Metrics
 from steadystack.metrics.measures import Measure
-from steadystack.metrics.predictions import ClassPredictions, Predictions
+from steadystack.metrics.predictions import ClassPredictions, ClassRepeats, Repeats
 from steadystack.metrics.thresholds import ByCost, ThresholdRule
 from steadystack.model.history import Revision
 from steadystack.model.model import Model
@@ -32,7 +34,7 @@ from steadystack.outcomes.decision import decide
 from steadystack.sampling.plan import Plan, outer_folds
 from steadystack.sampling.sample import Sample
 from steadystack.schema.profile import checksum
-from steadystack.stack.recalibration import recalibrated, scoring_combiner
+from steadystack.stack.recalibration import recalibrated, scoring_combiner, without_floor
 
 FEWEST_ROWS = 30
 """Budget: with fewer, a fold has too little to judge an update by."""
@@ -83,9 +85,13 @@ class Updating:
 
     def run(self, sample: Sample, seed: int) -> tuple[Model, UpdateResults]:
         self._check(sample)
-        means, plan = self._means(sample), outer_folds(sample, None, seed)
-        updated = self._updated(sample, self._fit(sample, np.arange(len(sample)), means))
-        before, after = self._held_out(sample, means, plan)
+        stack, plan = self.model.stack.reading(sample.texts), outer_folds(sample, None, seed)
+        means = stack.predict(sample.cells)
+        unfloored = without_floor(stack, sample.cells, means)
+        updated = self._updated(sample, self._fit(sample, np.arange(len(sample)), unfloored))
+        pair = assessment_of(self.model).pair
+        before = gathered(sample, pair, plan, [means[split.test] for split in plan.splits])
+        after = self._held_out(sample, unfloored, plan)
         measures = assessment_of(updated).measures(after[0])
         named = self._shown(measures.every, *measures.headline, measures.loss)
         positive = self.model.target.positive
@@ -100,9 +106,6 @@ class Updating:
             change=difference(measures.every[measures.loss], after, before),
             history=updated.history,
         )
-
-    def _means(self, sample: Sample) -> Floats:
-        return self.model.stack.reading(sample.texts).predict(sample.cells)
 
     def _check(self, sample: Sample) -> None:
         if len(sample) < FEWEST_ROWS:
@@ -133,8 +136,7 @@ class Updating:
         if self.rule is None:
             return found
         positive = self.model.target.positive
-        # A censored row is flagged like any other, so only a rule that counts events weights for censoring.
-        weights = SamplingDesign.of(part).weights if self.rule.fewest_events else part.weights
+        weights = SamplingDesign.of(part).weights if self.rule.counts_events else part.weights
         risks = found.applied(means)[:, positive]
         return replace(found, threshold=self.rule.choose(risks, part.y == positive, weights))
 
@@ -152,23 +154,19 @@ class Updating:
         stack = model.stack if calibration is None else recalibrated(model.stack, calibration, sample)
         return replace(model, stack=stack, threshold=found.threshold, history=(*model.history, revision))
 
-    def _held_out(
-        self, sample: Sample, means: Floats, plan: Plan
-    ) -> tuple[list[Predictions], list[Predictions]]:
-        """The unchanged model's predictions and the updated one's, on the same rows of each repeat."""
-        pair, positive = assessment_of(self.model).pair, self.model.target.positive
-        by_split = [(split.test, self._fit(sample, split.train, means)) for split in plan.splits]
-        before, after = [], []
-        for parts, rows, folds in zip(plan.by_repeat(by_split), plan.scored_rows, plan.repeats, strict=True):
-            outcome, design = sample.outcome.take(rows), SamplingDesign.of(sample, rows, folds.fold[rows])
-            adjusted = [(found.applied(means[test]), found.threshold) for test, found in parts]
-            scored = pair(outcome, np.concatenate([own for own, _ in adjusted]), design)
-            if isinstance(scored, ClassPredictions):  # Each fold chose a threshold of its own.
-                labels = np.concatenate([decide(own, positive, threshold) for own, threshold in adjusted])
-                scored = replace(scored, predicted=labels)
-            before.append(pair(outcome, means[rows], design))
-            after.append(scored)
-        return before, after
+    def _held_out(self, sample: Sample, means: Floats, plan: Plan) -> Repeats:
+        """Each row as scored by an update that was fitted without it."""
+        found = [self._fit(sample, split.train, means) for split in plan.splits]
+        adjusted = [own.applied(means[split.test]) for own, split in zip(found, plan.splits, strict=True)]
+        repeats = gathered(sample, assessment_of(self.model).pair, plan, adjusted)
+        if not isinstance(repeats[0], ClassPredictions):
+            return repeats
+        positive = self.model.target.positive  # Each fold chose a threshold of its own.
+        labels = [decide(risks, positive, own.threshold) for risks, own in zip(adjusted, found, strict=True)]
+        return [
+            replace(scored, predicted=np.concatenate(parts))
+            for scored, parts in zip(cast(ClassRepeats, repeats), plan.by_repeat(labels), strict=True)
+        ]
 
     def _shown(self, every: Mapping[str, Measure], *leading: str) -> dict[str, Measure]:
         labels_change = self.rule is not None or self.model.threshold is not None

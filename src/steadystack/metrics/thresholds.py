@@ -24,6 +24,10 @@ class ThresholdRule(Protocol):
     @property
     def fewest_events(self) -> int: ...
 
+    @property
+    def counts_events(self) -> bool:
+        """If so, censored rows give their weight to the others. If not, they are flagged like any row."""
+
     def choose(self, risks: Floats, events: Bools, weights: Floats) -> float: ...
 
     def described(self) -> str: ...
@@ -32,7 +36,7 @@ class ThresholdRule(Protocol):
 @dataclass(frozen=True)
 class Given:
     threshold: float
-    fewest_events = 0
+    fewest_events, counts_events = 0, False
 
     def __post_init__(self) -> None:
         check_threshold(self.threshold)
@@ -50,7 +54,7 @@ class ByCost:
 
     ratio: float
     """How many false alarms cost as much as one missed event."""
-    fewest_events = 0
+    fewest_events, counts_events = 0, False
 
     def __post_init__(self) -> None:
         if not (isinstance(self.ratio, Real) and isfinite(self.ratio) and self.ratio > 0):
@@ -75,6 +79,7 @@ class BySensitivity:
     """A new event's risk is under the k-th lowest of n with probability k / (n + 1), which sets k."""
 
     sensitivity: float
+    counts_events = True
 
     def __post_init__(self) -> None:
         _check_share("sensitivity", self.sensitivity, "0.9")
@@ -99,7 +104,7 @@ class ByCapacity:
     """The lowest threshold that flags no more than a share of the rows."""
 
     share: float
-    fewest_events = 0
+    fewest_events, counts_events = 0, False
 
     def __post_init__(self) -> None:
         _check_share("capacity", self.share, "0.1")

@@ -108,7 +108,9 @@ class Model:
 
     def means_of(self, X: RowsLike, cells: Floats) -> Floats:
         """(rows, classes) probabilities or (rows, 1) numbers, of a table that is encoded as `cells`."""
-        means = self.stack.reading(self.schema.texts(X)).predict(cells)
+        return self._valid(self.stack.reading(self.schema.texts(X)).predict(cells))
+
+    def _valid(self, means: Floats) -> Floats:
         if not self.target.are_valid(means):
             raise SteadyError(
                 "The model's arithmetic overflowed, and gave no probabilities or numbers. Unless its file "
@@ -183,7 +185,8 @@ class Model:
     def intervals_of(self, X: RowsLike, cells: Floats, coverage: float) -> tuple[Floats, Floats]:
         """`means_of` and `predict_interval`, from one pass over the members."""
         self.check_coverage(coverage)
-        return self.stack.reading(self.schema.texts(X)).predict_with_intervals(cells, coverage)
+        means, bounds = self.stack.reading(self.schema.texts(X)).predict_with_intervals(cells, coverage)
+        return self._valid(means), bounds
 
     def check_coverage(self, coverage: float) -> None:
         """Raise a `SteadyError` unless the model can give sets or intervals of this coverage."""

@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from steadystack.core.arrays import Floats
 from steadystack.core.errors import SteadyError
 from steadystack.core.folds import FoldKind, Folds
 from steadystack.core.subsample import random_rows
 from steadystack.learners.contract import Task
 from steadystack.outcomes.calibration import Calibration
+from steadystack.outcomes.squared_error import SquaredError
 from steadystack.sampling.sample import Sample
 from steadystack.stack.combiners.blend import Blend
 from steadystack.stack.combiners.pca_logistic import MetaLogistic
@@ -23,6 +25,20 @@ def scoring_combiner(stack: Stack) -> Blend | MetaLogistic:
         what = "predicts the same for every row" if stack.combiner is None else "counts votes"
         raise SteadyError(f"This model {what}, so it cannot be recalibrated. Train another.")
     return stack.combiner
+
+
+def without_floor(stack: Stack, cells: Floats, means: Floats) -> Floats:
+    """The stack's `means` of these cells, with each number that was raised to 0 as it was before.
+
+    Recalibration acts on those, and the floor comes after it.
+    """
+    blend, floored = stack.combiner, means[:, 0] == 0
+    if not (isinstance(blend, Blend) and isinstance(blend.loss, SquaredError) and floored.any()):
+        return means
+    scores = blend.scores(stack.member_predictions(stack.views(cells[floored])))
+    means = means.copy()
+    means[floored] = replace(blend.loss, never_negative=False).inverse_link(scores)
+    return means
 
 
 def recalibrated(stack: Stack, calibration: Calibration, sample: Sample) -> Stack:

@@ -45,10 +45,11 @@ class Blend:
         return self.weights / total if total > 0 else np.full(len(self.weights), 1 / len(self.weights))
 
     def combine(self, predictions: Floats) -> Floats:
+        return self.loss.inverse_link(self.loss.predictions(self.scores(predictions)))
+
+    def scores(self, predictions: Floats) -> Floats:
         logarithmic, linear = self.pools(predictions)
-        return self.loss.inverse_link(
-            self.loss.predictions(logarithmic + self.mixture * linear + self.offsets)
-        )
+        return logarithmic + self.mixture * linear + self.offsets
 
     def recalibrated(self, slope: float, offsets: Floats) -> Self:
         """With `slope * scores + offsets` in place of its scores."""
