@@ -2,7 +2,8 @@
 
 The wide table grows in columns and the rest in rows. `validate` and `compare` use three folds at both
 sizes, since their own choice of folds would hide the growth. `compare` runs both presets and one quick
-rival, and `predict` scores the same number of rows at both sizes.
+rival. `predict`, `sets` and `explain` score the same number of rows at both sizes, and `evaluate` and
+`update` get as many new rows as the model was trained on. For a number, `sets` are intervals.
 """
 
 import warnings
@@ -20,13 +21,16 @@ from steadystack import (
     CfsGaSelector,
     LogisticClassifier,
     StackClassifier,
+    StackRegressor,
     compare,
+    evaluate,
     load,
     read_table,
+    update,
     validate,
 )
 
-GROWTH, FOLDS, NEW_ROWS = 10, 3, 2_000
+GROWTH, FOLDS, NEW_ROWS, EXPLAINED_ROWS = 10, 3, 2_000, 100
 CONTENDERS = ("auto", "paper", "logistic")
 
 
@@ -53,13 +57,20 @@ SHAPES = (
     Shape("text-heavy", 300, 12),
     Shape("grouped", 300),
     Shape("weighted", 300),
+    Shape("number", 300),
+    Shape("follow-up", 300),
 )
 
 
-def table(shape: Shape) -> tuple[pl.DataFrame, np.ndarray, dict[str, np.ndarray]]:
-    """The columns, the classes, and any groups or weights."""
-    x, y = made_up(shape.rows, shape.columns, shape.classes)
-    X, rng = pl.DataFrame(x.round(5)), np.random.default_rng(0)
+def table(shape: Shape, seed: int = 0) -> tuple[pl.DataFrame, np.ndarray, dict[str, np.ndarray]]:
+    """The columns, the outcome, and any groups or weights."""
+    x, y = made_up(shape.rows, shape.columns, shape.classes, seed)
+    X, rng = pl.DataFrame(x.round(5)), np.random.default_rng(seed)
+    if shape.name == "number":
+        y = y + x[:, 0] + rng.normal(size=len(y))
+    if shape.name == "follow-up":
+        event, leaves = rng.exponential(8 - 5 * y), rng.exponential(8, len(y))
+        X, y = X.with_columns(years=np.minimum(event, leaves)), event < leaves
     if shape.name == "text-heavy":  # Eight categories of 3 to 24 levels, an identifier and a remark.
         words = rng.choice(
             ["pain", "mild", "left", "since", "fever", "none", "noted", "at", "rest"], (len(y), 9)
@@ -82,25 +93,40 @@ def table(shape: Shape) -> tuple[pl.DataFrame, np.ndarray, dict[str, np.ndarray]
 
 
 def times(shape: Shape, threads: int, budget: float) -> dict[str, float]:
-    X, y, roles = table(shape)
-    model, new, found = StackClassifier(n_jobs=threads), X.sample(NEW_ROWS, with_replacement=True, seed=0), []
+    (X, y, roles), later = table(shape), table(shape, seed=1)[:2]
+    number, timed = (
+        shape.name == "number",
+        {"follow_up": "years", "horizon": 3} if "years" in X.columns else {},
+    )
+    model = (StackRegressor if number else StackClassifier)(n_jobs=threads, **timed)
+    new, found = X.sample(NEW_ROWS, with_replacement=True, seed=0), []
     with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         csv, file = Path(folder, "table.csv"), Path(folder, "model.steady")
         X.with_columns(label=y).write_csv(csv)
         calls = {
             "read": lambda: read_table(csv, target="label"),
             "fit": lambda: model.fit(X, y, **roles),
-            "predict": lambda: model.predict_proba(new),
+            "predict": lambda: (model.predict if number else model.predict_proba)(new),
+            "sets": lambda: (model.predict_interval if number else model.predict_set)(new),
+            "explain": lambda: model.explain(new[:EXPLAINED_ROWS]),
             "save": lambda: model.save(file),
             "load": lambda: load(file),
+            "export": lambda: model.export(file.with_suffix(".onnx")),
+            "evaluate": lambda: evaluate(model, *later, n_jobs=threads),
+            "update": lambda: update(model, *later, n_jobs=threads),
             "validate": lambda: found.append(validate(model, X, y, cv=FOLDS, **roles)),
             "report": lambda: found[0].to_html(),
-            "select": lambda: CfsGaSelector(n_jobs=threads).fit(X, y, **roles),
-            "logistic": lambda: LogisticClassifier(stepwise=shape.name == "wide").fit(X, y, **roles),
-            "compare": lambda: compare(
-                X, y, classifiers=CONTENDERS, cv=FOLDS, repeats=1, n_jobs=threads, **roles
-            ),
         }
+        if shape.name == "text-heavy":
+            del calls["export"]  # A graph cannot read free text.
+        if not (number or timed):
+            calls |= {
+                "select": lambda: CfsGaSelector(n_jobs=threads).fit(X, y, **roles),
+                "logistic": lambda: LogisticClassifier(stepwise=shape.name == "wide").fit(X, y, **roles),
+                "compare": lambda: compare(
+                    X, y, classifiers=CONTENDERS, cv=FOLDS, repeats=1, n_jobs=threads, **roles
+                ),
+            }
         return {name: seconds(call, budget) for name, call in calls.items()}
 
 
@@ -109,7 +135,7 @@ def run(suite: Path, threads: int, quick: bool) -> Iterator[Measurement]:
     times(SHAPES[0], threads, 0)
     for shape in SHAPES:
         if quick:
-            shape = replace(shape, rows=60, columns=min(shape.columns, 30), classes=min(shape.classes, 4))
+            shape = replace(shape, rows=100, columns=min(shape.columns, 30), classes=min(shape.classes, 4))
         grown = shape.scaled(GROWTH)
         usual, large = times(shape, threads, budget), times(grown, threads, budget)
         for call, took in large.items():

@@ -9,6 +9,7 @@ With `--threads` over 1, the measured speed-up stands beside it.
 import heapq
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial
@@ -18,7 +19,10 @@ from unittest.mock import patch
 
 from benchmarks.field_peer import field_tables
 from benchmarks.harness import Measurement, seconds
+from benchmarks.jobs import million
 from benchmarks.jobs.field_fit import fit
+from benchmarks.peers import stack
+from steadystack import StackOptions, validate
 from steadystack.core.parallel import FEWEST_CELLS_FOR_THREADS, parallel_map
 
 CORES = (2, 8, 16)
@@ -67,15 +71,20 @@ class Trace:
 
     def replayed(self, cores: int) -> float:
         """The seconds from start to end."""
-        waiting, done, now = list(range(len(self.spells))), set(), 0.0
-        running: list[tuple[float, int]] = []
-        while waiting or running:
-            ready = [spell for spell in waiting if done.issuperset(self.spells[spell][1])]
-            for spell in ready[: cores - len(running)]:
-                waiting.remove(spell)
+        awaited, followers = [len(earlier) for _, earlier in self.spells], defaultdict(list)
+        for spell, (_, earlier) in enumerate(self.spells):
+            for one in earlier:
+                followers[one].append(spell)
+        ready, running, now = [0], [], 0.0
+        while ready or running:
+            while ready and len(running) < cores:
+                spell = heapq.heappop(ready)
                 heapq.heappush(running, (now + self.spells[spell][0], spell))
             now, spell = heapq.heappop(running)
-            done.add(spell)
+            for follower in followers[spell]:
+                awaited[follower] -= 1
+                if not awaited[follower]:
+                    heapq.heappush(ready, follower)
         return now
 
 
@@ -89,13 +98,22 @@ def run(suite: Path, threads: int, quick: bool) -> Iterator[Measurement]:
         remark = described(shares[0], shares[1], shares[2:])
         return Measurement(job, together, "One thread", alone if threads > 1 else None, remark=remark)
 
+    def figures(job: Callable[[int], object]) -> tuple[float, ...]:
+        trace = Trace(partial(job, 1))
+        together = seconds(partial(job, threads), 0) if threads > 1 else trace.total
+        longest = max(length for length, _ in trace.spells)
+        implied = (trace.total / trace.replayed(cores) for cores in CORES)
+        return trace.total, together, trace.serial / trace.total, longest / trace.total, *implied
+
     found = []
     for table in field_tables(suite, quick):
         fit(table, 1, rows=400)
-        trace = Trace(partial(fit, table, 1))
-        together = seconds(partial(fit, table, threads), 0) if threads > 1 else trace.total
-        longest = max(length for length, _ in trace.spells)
-        implied = (trace.total / trace.replayed(cores) for cores in CORES)
-        found.append((trace.total, together, trace.serial / trace.total, longest / trace.total, *implied))
+        found.append(figures(partial(fit, table)))
         yield measured(f"fit on {table.name}", *found[-1])
     yield measured(f"geometric mean of {len(found)} tables", *map(geometric_mean, zip(*found, strict=True)))
+    X, y = million.table(5_000 if quick else 1_000_000, problem=million.rules)
+    yield measured(f"fit on {len(y):,} rows of sharp rules", *figures(partial(stack, X, y)))
+    table = field_tables(suite, quick=True)[0]
+    X, y, _ = table.split(0)
+    whole = figures(lambda jobs: validate(StackOptions(same_subjects=True, n_jobs=jobs), X, y))
+    yield measured(f"validate on {table.name}", *whole)

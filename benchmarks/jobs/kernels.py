@@ -5,15 +5,18 @@ All run on one thread, as they do in a fit. An exponential or an absolute value 
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.harness import Measurement, seconds
 from steadystack.core.blas import single_threaded_blas
+from steadystack.learners.network import Networks
 from steadystack.learners.shared.kernel import Kernel
 from steadystack.solvers.distances import by_column
 from steadystack.solvers.linalg.cholesky import Cholesky
+from steadystack.solvers.perceptron import ITERATIONS, Perceptron, Ramps, train
 from steadystack.solvers.ridge import Rows
 
 Work = tuple[str, float, Callable[[], object]]
@@ -39,6 +42,25 @@ def kernels(precision: type, size: int) -> Iterator[Work]:
     yield f"Landmark leverages, {rows:,} x {size:,}", rows * size * (size + 4), leverages
 
 
+def networks(precision: type, size: int) -> Iterator[Work]:
+    """Training, which is in single precision, or predicting in double. Only matrix products are counted."""
+    rng = np.random.default_rng(0)
+    for rows, batch, units in (2_000, 178, 32), (20_000, 565, 56):
+        x, inputs, steps = rng.normal(size=(rows, 10)), 51, size // 10
+        ramps = Ramps(np.arange(inputs) % 10, *rng.uniform(-1, 1, (2, inputs)).astype(np.float32))
+        shapes = (1, inputs), (inputs, units), (2, units, units), (units, 1)
+        net = Perceptron(*(rng.normal(0, 0.1, shape).astype(np.float32) for shape in shapes))
+        first, hidden = inputs * units, 2 * units**2
+        if precision is np.float32:
+            orthogonalising = ITERATIONS * units * (4 * (first + hidden) + 6 * units**2)
+            each_step, batches = batch * (4 * first + 6 * hidden), rng.integers(rows, size=(steps, batch))
+            call = partial(train, net, ramps, np.zeros(1), x, 1.0 * (x[:, :1] > 0), batches, False)
+            yield f"A network of {units} units", steps * (each_step + orthogonalising), call
+        else:
+            member = Networks(*ramps, net.first[None], net.hidden[:, None], net.last[None], np.zeros(1))
+            yield f"A network of {units} units", 2 * rows * (first + hidden), partial(member.scores, x)
+
+
 def run(suite: Path, threads: int, quick: bool) -> Iterator[Measurement]:
     size, budget = (200, 0.05) if quick else (1_200, 2.0)
     with single_threaded_blas():
@@ -49,7 +71,7 @@ def run(suite: Path, threads: int, quick: bool) -> Iterator[Measurement]:
             yield Measurement(
                 f"Matrix multiply, {len(square):,}, {label}", took, remark=f"{rate / 1e9:.1f} GFLOP/s"
             )
-            for name, operations, call in kernels(precision, size):
+            for name, operations, call in chain(networks(precision, size), kernels(precision, size)):
                 call()
                 took = seconds(call, budget)
                 remark = f"{operations / took / 1e9:.1f} GFLOP/s"

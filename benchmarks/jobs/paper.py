@@ -68,4 +68,4 @@ def run(suite: Path, threads: int, quick: bool) -> list[Measurement]:
     rows = 2_000 if quick else 100_000
     took, peak = process([sys.executable, "-c", _LARGE.format(rows=rows, threads=threads)])
     large = Measurement(f"paper preset on {rows:,} x 30, whole process", took, remark=f"peak {peak:,.0f} MB")
-    return [*tables, overall('paper preset, select="none"', tables, 20), large]
+    return [*tables, overall('paper preset, select="none"', tables, 30), large]

@@ -137,7 +137,7 @@ class Trial:
     further: Callable[[], "Trial"] | None = None
     """Gives this trial with one more, dearer candidate, if that may be better. The stack may not ask."""
     calibrated: tuple[tuple[Calibration, float], ...] = ()
-    """What `calibrate` made of the first candidates' scores, if the learner has had to ask."""
+    """What `calibrate` made of each candidate's scores for the task as given, if the learner had to ask."""
 
     def completed(self) -> "Trial":
         """With every further candidate."""
