@@ -27,7 +27,7 @@ from steadystack.learners.additive import Additive
 from steadystack.learners.contract import Declined, Design, Learner, Predictor, Settings, Task, Trial
 from steadystack.learners.shared.directions import Imputation, Imputed
 from steadystack.learners.shared.forest import Forest, forest_of, lightgbm_bins, summed
-from steadystack.learners.shared.stages import MOST_FOLDS, SMALL_TABLE, in_fewest_folds, staged_trial
+from steadystack.learners.shared.stages import MOST_FOLDS, in_fewest_folds, staged_trial
 from steadystack.learners.shared.summed import Summed
 from steadystack.solvers.lightgbm import Booster
 
@@ -35,8 +35,9 @@ ROUNDS = (16, 32, 56, 90, 140, 200, 280, 400)
 """Budget: the candidates."""
 PARAMETERS = {"learning_rate": 0.1, "min_data_in_leaf": 10, "feature_fraction": 0.5, "lambda_l2": 1.0}
 """Tuned: LightGBM's."""
+SMALL_TABLE = 1500
 SMALL_TABLE_PARAMETERS = {"learning_rate": 0.2, "min_data_in_leaf": 5, "extra_trees": "true"}
-"""Tuned: on a small table, thresholds are drawn at random (Geurts, Ernst and Wehenkel, 2006)."""
+"""Tuned: under this many rows, thresholds are drawn at random (Geurts, Ernst and Wehenkel, 2006)."""
 FEWEST_BINS, MOST_BINS = 63, 255
 """Tuned: on any other table, a column's thresholds are the square root of the rows, within these."""
 LARGE_TABLE, FASTEST_RATE = 20_000, 0.3

@@ -12,14 +12,11 @@ from steadystack.outcomes.calibration import Calibration
 
 MOST_FOLDS, _FOLDS_PER_SCORED_SHARE = 4, 8
 """Budget: where a large table has only a share of its rows scored, fewer folds train on as much."""
-SMALL_TABLE, SMALL_TABLE_FOLDS = 1500, 3
-"""Tuned: under so many rows, a fourth fold helps only where the outcome is a number."""
 
 
 def in_fewest_folds(task: Task) -> Task:
     """The task in as few folds as leave each fold most of the rows to train on."""
-    most = SMALL_TABLE_FOLDS if len(task.y) < SMALL_TABLE and not task.loss.is_quadratic else MOST_FOLDS
-    return task.in_folds(min(most, int(np.ceil(_FOLDS_PER_SCORED_SHARE * task.folds.scored.mean()))))
+    return task.in_folds(int(np.ceil(_FOLDS_PER_SCORED_SHARE * task.folds.scored.mean())))
 
 
 def staged_trial(
