@@ -45,8 +45,9 @@ LARGE_TABLE, FASTEST_RATE = 20_000, 0.3
 EVERY_COLUMN_ROWS = 100_000
 """Tuned: from so many rows, a tree for classes sees every column. Noise matters less there than a rule that
 needs several columns in one tree."""
-SHARE_ROWS, SHARE_OF_A_STRATUM = 200_000, 2000
-"""Tuned: the fewest rows in a share of a fold's, and the fewest of its rarest stratum."""
+SHARE_ROWS, SHARE_OF_A_STRATUM = 400_000, 2000
+"""Tuned: the fewest rows in a share, and the fewest of its rarest stratum. Smaller shares would keep more
+cores busy, but at half this size they raised the loss by up to 3% where there was little noise."""
 SQUARED_ERROR_PARAMETERS = {
     "objective": "regression",
     "learning_rate": 0.25,
