@@ -91,7 +91,7 @@ def test_faulty_folds_are_refused(cv):
         outer_folds(drawn(20), cv)
 
 
-def test_a_member_that_some_folds_could_not_fit_is_named_and_gets_no_figures():
+def test_a_member_that_some_folds_could_not_fit_gets_no_figures():
     def choosy(design, task):
         if len(task.y) < 31:
             raise Declined("there are too few rows")
@@ -99,9 +99,8 @@ def test_a_member_that_some_folds_could_not_fit_is_named_and_gets_no_figures():
 
     recipe = make_recipe(learners=["logistic", replace(LEARNERS["lda"], name="choosy", run=choosy)])
     uneven, even = (held_out(drawn(rows), recipe=recipe) for rows in (41, 44))
-    assert [note.kind for note in uneven.notes] == ["fold-failed"] and "'choosy'" in uneven.notes[0].text
     assert list(uneven.members) == ["logistic"]
-    assert not even.notes and list(even.members) == ["logistic", "choosy"]
+    assert list(even.members) == ["logistic", "choosy"]
 
 
 def test_held_out_predictions_are_those_of_plain_refits_on_any_number_of_threads():

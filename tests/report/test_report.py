@@ -321,3 +321,14 @@ def test_a_duration_is_shown_with_its_unit():
     assert "dose in days" in text and "dose per 1 day" in text and "age in days" not in text
     assert "dose, in days" in found.to_html()
     assert "median, in days" in evaluate(found.model, X[:80], y[:80]).to_html()
+
+
+@pytest.mark.parametrize(
+    ("rows", "kinds"), [(5, {"learner-declined"}), (8, {"fold-failed"}), (16, set())]
+)  # The networks need two rows per column, and an outer fold trains on half of the rows.
+def test_a_member_that_is_missing_anywhere_gets_one_note(rows, kinds):
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(10 * rows, 30)), np.arange(10 * rows) % 2
+    found = validate(StackClassifier(learners=["lda", "network"]), X, y, cv=2)
+    notes = [note for note in found.notes if note.kind in ("learner-declined", "fold-failed")]
+    assert {note.kind for note in notes} == kinds and all("network" in note.text for note in notes)

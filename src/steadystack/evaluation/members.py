@@ -8,7 +8,9 @@ import numpy as np
 
 from steadystack.core.arrays import Floats
 from steadystack.core.as_json import INLINE, OMITTED
+from steadystack.core.notes import Note
 from steadystack.core.subsample import systematic_rows
+from steadystack.core.text import listed
 from steadystack.evaluation.nested import HeldOut
 from steadystack.features.calendar import Calendar
 from steadystack.features.rates import LevelRates
@@ -128,6 +130,15 @@ def member_results(stack: Stack | None, metrics: Mapping[str, Metrics]) -> tuple
         for one, share in zip(stack.members, stack.shares, strict=True)
     ]
     return tuple(sorted(found, key=lambda member: -member.weight))
+
+
+def notes_on_members(members: Sequence[MemberResult]) -> tuple[Note, ...]:
+    """After a validation, on those of the final model's members that have no held-out figures."""
+    failed = [member.name for member in members if member.metrics is None]
+    if not failed:
+        return ()
+    text = f"Some outer folds could not fit {listed(failed)}. Such a member has no figures of its own."
+    return (Note("fold-failed", text),)
 
 
 def comparisons(

@@ -7,8 +7,6 @@ from functools import partial
 import numpy as np
 
 from steadystack.core.arrays import Floats, Ints
-from steadystack.core.notes import Note
-from steadystack.core.text import listed
 from steadystack.core.types import Progress
 from steadystack.evaluation import baseline
 from steadystack.evaluation.answers import answers
@@ -72,7 +70,6 @@ class HeldOut:
     """(columns,) The share of the folds that selected each column."""
     shuffled: list[Shuffled]
     backgrounds: list[Background]
-    notes: tuple[Note, ...]
 
 
 @dataclass(frozen=True)
@@ -90,24 +87,16 @@ def hold_out(sample: Sample, procedure: Procedure, plan: Plan, progress: Progres
     job = partial(_score_fold, procedure, len(plan.scored_rows[0]), background_folds(plan))
     folds = cross_validate(job, sample, plan, progress)
     gather = partial(gathered, sample, procedure.pair, plan)
-    names = procedure.members
-    failed = [name for name in names if any(name not in fold.members for fold in folds)]
-    notes: tuple[Note, ...] = ()
-    if failed:
-        text = f"Some outer folds could not fit {listed(failed)}. Such a member has no figures of its own."
-        notes = (Note("fold-failed", text),)
+    names = [name for name in procedure.members if all(name in fold.members for fold in folds)]
     selected = np.bincount(np.concatenate([fold.columns for fold in folds]), minlength=len(sample.levels))
     return HeldOut(
         plan=plan,
         model=gather([fold.model for fold in folds]),
         baseline=gather([fold.baseline for fold in folds]),
-        members={
-            name: gather([fold.members.pop(name) for fold in folds]) for name in names if name not in failed
-        },
+        members={name: gather([fold.members.pop(name) for fold in folds]) for name in names},
         selections=selected / len(folds),
         shuffled=[fold.shuffled for fold in folds if fold.shuffled is not None],
         backgrounds=[fold.background for fold in folds if fold.background is not None],
-        notes=notes,
     )
 
 

@@ -22,6 +22,7 @@ from steadystack.evaluation.members import (
     MemberResult,
     comparisons,
     member_results,
+    notes_on_members,
     stack_result,
 )
 from steadystack.evaluation.nested import Procedure, hold_out
@@ -72,7 +73,8 @@ def validate_nested(
     scored = ScoredStudy(study, held.model, plan.scored_rows, measures)
     importance = importances(held.shuffled, sample, study.schema.names, assessment.unit_of_loss(sample))
     figures = {name: measures.estimates(measures.of_rivals, own) for name, own in held.members.items()}
-    members, notes = member_results(model.stack, figures), (*model.notes, *held.notes, *leaks)
+    members = member_results(model.stack, figures)
+    notes = (*model.notes, *notes_on_members(members), *leaks)
     common = _results(Kind.VALIDATION, scored, model, members, subgroups, list(importance), notes)
     title, member = baseline.title(procedure.recipe, sample), procedure.rival_member(sample)
     common = replace(common, comparisons=comparisons(held, members, measures, title))
