@@ -14,7 +14,7 @@ import numpy as np
 from steadystack.core.arrays import Floats, Ints
 from steadystack.core.disclosure import FEWEST_SUBJECTS
 from steadystack.core.jit import compiled
-from steadystack.core.parallel import row_blocks
+from steadystack.core.parallel import parallel_map, row_blocks
 from steadystack.core.records import Array, Sizes, record
 from steadystack.features.crossfit import CrossFit
 from steadystack.features.terms import SCHEME, TermScheme
@@ -171,8 +171,8 @@ def _held_out(design: _Design, cross: CrossFit) -> Iterator[Floats]:
         paths.append(ridge_path(design.weights, z, w, _prior_variances(design, z, w), PENALTIES))
     for _ in PENALTIES:
         scores = np.zeros((n_rows, n_scores))
-        for batch, path in zip(batches, paths, strict=True):
-            for (split, score), predictions in zip(batch, next(path)[1].T, strict=True):
+        for batch, (_, found) in zip(batches, parallel_map(next, paths, cells=n_rows), strict=True):
+            for (split, score), predictions in zip(batch, found.T, strict=True):
                 test = cross.splits[split][1]
                 scores[test, score] = predictions[test]
         yield scores

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +24,8 @@ _FLOAT32 = 0
 _ALWAYS = {"num_threads": 1, "deterministic": "true", "is_enable_sparse": "false", "verbosity": -1}
 """One thread, since our own run the models side by side, and the same trees every time. LightGBM's number of
 threads is one setting for the whole process, so a model cannot borrow those that fall free."""
+_TEXT_BYTES, _TEXT_BYTES_PER_LEAF = 2**19, 200
+"""Budget: the room first offered for a model's text. With too little, LightGBM has to write it twice."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ class Grown:
 class Booster:
     """A model that grows on request."""
 
-    def __init__(self, x: Floats, y: Floats, weights: Floats, parameters: dict[str, object]) -> None:
+    def __init__(self, x: Floats, y: Floats, weights: Floats, parameters: dict[str, Any]) -> None:
         # Left to choose how it sums the histograms, LightGBM would time both ways, and might choose either.
         way = "force_row_wise" if parameters.get("feature_fraction", 1) == 1 else "force_col_wise"
         chosen = parameters | _ALWAYS | {way: "true"}
@@ -64,6 +67,7 @@ class Booster:
             values = np.ascontiguousarray(given, np.float32)
             _call("DatasetSetField", data, field, _address(values), len(values), _FLOAT32)
         self._handle, self._rounds = ctypes.c_void_p(), 0
+        self._leaves_per_round = parameters.get("num_leaves", 1) * parameters.get("num_class", 1)
         _call("BoosterCreate", data, text, ctypes.byref(self._handle))
         weakref.finalize(self, _call, "BoosterFree", self._handle)
 
@@ -80,7 +84,8 @@ class Booster:
         return _parse(self._text(first) if self._rounds > first else "")
 
     def _text(self, first_round: int) -> str:
-        needed, size = ctypes.c_int64(2**20), 0
+        leaves = (self._rounds - first_round) * self._leaves_per_round
+        needed, size = ctypes.c_int64(_TEXT_BYTES + leaves * _TEXT_BYTES_PER_LEAF), 0
         while size < needed.value:
             size = needed.value
             buffer = ctypes.create_string_buffer(size)

@@ -18,6 +18,8 @@ MOST_COLUMNS = 20
 """Budget: the numeric columns that are looked at."""
 PROBES, NEIGHBOURS = 32, 24
 """Budget: the rows that clear most tables, and the neighbours among which parents are sought."""
+CLASS_PROBES = 256
+"""Budget: the rows of each class that clear a grid, where every class has rows in line."""
 STRAIGHT = 0.998
 """Tuned: the least cosine of the bend at a blend. It allows for values rounded to two decimals."""
 SOME, MANY, NONE = 0.08, 0.2, 0.03
@@ -35,19 +37,27 @@ def blended_rows(space: Space) -> Bools | None:
     sample = space.sample
     if len(sample) < FEWEST_ROWS or (x := _measurements(space)) is None:
         return None
-    probes = np.arange(PROBES)
-    if _lie_between(x, probes, nearest(x, probes, NEIGHBOURS)).mean() < SOME:
+    if _share_in_line(x, PROBES) < SOME:
         return None
     labels, blends = sample.outcome.strata[space.order], np.zeros(len(x), bool)
     sizes, shares = np.bincount(labels), []
-    for label in np.flatnonzero(sizes > max(NEIGHBOURS, LARGE * sizes.max())):
-        own = np.flatnonzero(labels == label)
+    large = np.flatnonzero(sizes > max(NEIGHBOURS, LARGE * sizes.max()))
+    classes = [np.flatnonzero(labels == label) for label in large]
+    if all(_share_in_line(x[own], CLASS_PROBES) >= SOME for own in classes):
+        return None
+    for own in classes:
         found = _blends_among(x[own])
         shares.append(found.mean())
         blends[own] = found & (found.mean() >= MANY)
     if not blends.any() or min(shares) > NONE:
         return None
     return blends[np.argsort(space.order)]
+
+
+def _share_in_line(x: Floats, most_probes: int) -> float:
+    """The share of the first rows that lie between two of their neighbours."""
+    probes = np.arange(min(most_probes, len(x)))
+    return _lie_between(x, probes, nearest(x, probes, NEIGHBOURS)).mean()
 
 
 def _measurements(space: Space) -> Floats | None:
