@@ -25,24 +25,24 @@ def staged_trial(
     advance: Callable[[int], Floats],
     finish: Callable[[int], Predictor],
     least_gain: float,
+    scores: tuple[Floats, ...] = (),
+    calibrated: tuple[tuple[Calibration, float], ...] = (),
 ) -> Trial:
-    """The first stage, and the way to each next one for as long as the held-out loss falls by `least_gain`.
+    """The next stage, and the way to each later one for as long as the held-out loss falls by `least_gain`.
 
     `advance` brings the folds' models to the candidate at a position, and gives their held-out scores.
+    `scores` and `calibrated` are those of the stages so far.
     """
-
-    def after(scores: list[Floats], calibrated: tuple[tuple[Calibration, float], ...]) -> Trial:
-        scores = [*scores, advance(len(scores))]
-        if len(task.folds):
-            calibrated += (calibrate(scores[-1], task),)
-        going = len(scores) < len(candidates) and is_falling(calibrated, least_gain)
-        return Trial(
-            candidates[: len(scores)],
-            np.stack(scores),
-            finish,
-            folds=len(task.folds),
-            further=partial(after, scores, calibrated) if going else None,
-            calibrated=calibrated,
-        )
-
-    return after([], ())
+    scores += (advance(len(scores)),)
+    if len(task.folds):
+        calibrated += (calibrate(scores[-1], task),)
+    going = len(scores) < len(candidates) and is_falling(calibrated, least_gain)
+    further = partial(staged_trial, task, candidates, advance, finish, least_gain, scores, calibrated)
+    return Trial(
+        candidates[: len(scores)],
+        np.stack(scores),
+        finish,
+        folds=len(task.folds),
+        further=further if going else None,
+        calibrated=calibrated,
+    )
