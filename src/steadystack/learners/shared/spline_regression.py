@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from steadystack.core.arrays import Floats, Ints
+from steadystack.core.parallel import row_blocks
 from steadystack.learners.contract import Task
 from steadystack.learners.shared.pieces import Equation, Terms
 from steadystack.outcomes.scores import log_softmax
@@ -26,6 +27,8 @@ column's would be. A rare value then cannot get a large effect cheaply."""
 
 _ROWS_PER_COEFFICIENT, _MOST_TESTED = 3, 1000
 """Budget: with fewer rows per coefficient, or with more coefficients and possible knots, nothing bends."""
+_BLOCK_CELLS = 2**20
+"""Budget: the cells of the lines that are copied at once."""
 
 
 class SplineRegression:
@@ -94,16 +97,19 @@ class SplineRegression:
 
     def _bends(self) -> Floats:
         """Each possible knot's standardised bend, less what its own straight line can say."""
-        terms, lines = self.terms, self.x[:, 1 + self.terms.owners]
+        terms = self.terms
         bends = terms.along(self.cells, terms.owners, terms.knots, terms.limits[terms.owners, 1])
 
         def mean_products(left: Floats, right: Floats) -> Floats:
             return np.einsum("r,rk,rk->k", self.shares, left, right)
 
         bends -= self.shares @ bends
-        lines *= mean_products(bends, lines) / mean_products(lines, lines).clip(np.finfo(float).eps)
-        bends -= lines
-        return bends / np.sqrt(mean_products(bends, bends)).clip(LEAST_DEVIATION**2)
+        for knots in row_blocks(len(terms.knots), max(1, _BLOCK_CELLS // len(bends))):
+            own, lines = bends[:, knots], self.x[:, 1 + terms.owners[knots]]
+            lines *= mean_products(own, lines) / mean_products(lines, lines).clip(np.finfo(float).eps)
+            own -= lines
+        bends /= np.sqrt(mean_products(bends, bends)).clip(LEAST_DEVIATION**2)
+        return bends
 
     def equation(self) -> Equation:
         """The fit in the columns' own units. A level without an indicator gets its column's mean effect."""
