@@ -1,6 +1,9 @@
 """`train`, `evaluate` and `finish` on a table that does not fit in its budget."""
 
+import gc
 import json
+from dataclasses import replace
+from time import sleep
 
 import numpy as np
 import polars as pl
@@ -9,6 +12,8 @@ import pytest
 from steadystack import StackOptions, finish, load, read_sample, validate
 from steadystack.api.training import train
 from steadystack.cli.main import run
+from steadystack.solvers.lightgbm import Booster
+from steadystack.stack.presets import LEARNERS
 from steadystack.tables.large.budget import RESERVED_BYTES
 from tests.fixtures.large import many_levels
 
@@ -106,3 +111,33 @@ def test_no_output_replaces_a_file_of_the_folder(path, tmp_path, monkeypatch, ca
     monkeypatch.chdir(tmp_path)
     assert run(["train", path.parent, "--target", "event", "-o", path]) == 2
     assert "it is an input file" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize(("memory", "side_by_side"), [("1GB", False), ("4GB", True)])
+def test_outer_folds_run_side_by_side_only_where_the_budget_has_room(path, memory, side_by_side):
+    running, counts = [], []
+
+    def counted(design, task):
+        running.append(None)
+        sleep(0.1)
+        counts.append(len(running))
+        running.pop()
+        return LEARNERS["lda"].run(design, task)
+
+    table = read_sample(path, target="event", memory=memory, columns=["x"]).table
+    options = StackOptions(learners=[replace(LEARNERS["lda"], name="counted", run=counted)], n_jobs=4)
+    validate(options, table.select("x"), table["event"], cv=4)
+    assert (max(counts) > 1) == side_by_side
+
+
+def test_a_fit_frees_its_trees_without_the_garbage_collector(path):
+    table, options = pl.read_parquet(path)[:500], StackOptions(learners=["trees", "network"], n_jobs=1)
+    gc.collect()
+    gc.disable()
+    try:
+        validate(
+            StackOptions(learners=["trees", "network"], n_jobs=1), table.select("x"), table["event"], cv=2
+        )
+        assert not [one for one in gc.get_objects() if type(one) is Booster]
+    finally:
+        gc.enable()

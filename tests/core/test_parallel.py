@@ -135,3 +135,12 @@ def test_overlapping_calls_leave_blas_as_they_found_it():
     may_end.set()
     limits[0].restore_original_limits()
     assert (during, after) == ({1} if before else set(), before)
+
+
+@pytest.mark.parametrize(("n_jobs", "most", "expected"), [(8, 3, 3), (2, 3, 2), (3, None, 3)])
+def test_a_budget_has_no_more_threads_than_its_cap(n_jobs, most, expected):
+    meter, together = Meter(), threading.Barrier(expected, timeout=10)
+    with thread_budget(n_jobs, most):
+        parallel_map(lambda _: together.wait(), range(expected), cells=LARGE)
+        parallel_map(meter.work, range(50), cells=LARGE)
+    assert meter.most <= expected

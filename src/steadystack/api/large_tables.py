@@ -136,9 +136,8 @@ def read_sample(
     known = provenance_of(table)
     notes = (*known.notes, *(_notes(taken.sampled, target) if taken.sampled else ()))
     warn_of(notes)
-    table = with_provenance(
-        table, replace(known, notes=notes, sampled=taken.sampled, checksum=taken.checksum)
-    )
+    known = replace(known, notes=notes, sampled=taken.sampled, checksum=taken.checksum, at_once=taken.at_once)
+    table = with_provenance(table, known)
     column = known.weights if weight is None else find_column(weight, table.columns)
     # Weights that the file declares are left to `validate`, unless they must be multiplied.
     own = None if column is None or (weight is None and taken.weights is None) else table[column]

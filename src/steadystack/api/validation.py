@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from steadystack.api.options import ColumnOptions, StackOptions
 from steadystack.api.results import Validation
 from steadystack.api.side_columns import Subgroup, score_of, subgroups_of
-from steadystack.api.trainers import is_stack, refuse_options, stack_trainer
+from steadystack.api.trainers import Trained, is_stack, refuse_options, stack_trainer
+from steadystack.core.backends import refits_at_once
 from steadystack.core.blas import single_threaded_blas
 from steadystack.core.errors import SteadyError
 from steadystack.core.notes import NoteWarning
@@ -16,6 +17,8 @@ from steadystack.core.parallel import thread_budget
 from steadystack.core.progress import tracking
 from steadystack.core.types import ColumnLike, CrossValidation, Progress, TableLike
 from steadystack.evaluation.designs import has_drift
+from steadystack.evaluation.performance import ScoredStudy
+from steadystack.evaluation.results import ValidationResults
 from steadystack.evaluation.rows import Labelled, RowPredictions
 from steadystack.evaluation.run import validate_nested
 from steadystack.model.model import Model
@@ -103,7 +106,7 @@ def validate(
     labelled = Labelled.of(X, y, study)
     del X  # The study has its own cells, so a caller that keeps no reference can free the table.
 
-    def validated(study: Study, may_drift: bool) -> Validation:
+    def validated(study: Study) -> tuple[Trained, ValidationResults, ScoredStudy]:
         plan = outer_folds(study.sample, cv, trainer.options.seed, kept=(study.rows, study.rows_in))
         check_scored_rows(study, plan.scored_rows[0])
         with tracking(progress, "Fitting the model"):
@@ -112,14 +115,17 @@ def validate(
             study, trained.judged, trained.fitted, trained.procedure, plan,
             cv=cv, subgroups=subgroups, score=score, refits=stability, progress=progress,
         )  # fmt: skip
-        if may_drift and has_drift(results.other_designs) and (forward := study.with_time_order(True)):
-            return validated(forward, may_drift=False)
-        rows = RowPredictions.of(labelled, scored, trained.judged)
-        return Validation(report_of(results), results.notes, trained.model, rows)
+        return trained, results, scored
 
     # Where the folds call one of our estimators, each would repeat the result's notes as Python warnings.
     quietly = (
         nullcontext() if is_stack(model) else warnings.catch_warnings(action="ignore", category=NoteWarning)
     )
-    with thread_budget(trainer.options.n_jobs), single_threaded_blas(), quietly:
-        return validated(study, may_drift=True)
+    most = study.origin.at_once
+    threads = thread_budget(trainer.options.n_jobs, most.threads)
+    with threads, refits_at_once(most.refits), single_threaded_blas(), quietly:
+        trained, results, scored = validated(study)
+        if has_drift(results.other_designs) and (forward := study.with_time_order(True)):
+            trained, results, scored = validated(forward)
+        rows = RowPredictions.of(labelled, scored, trained.judged)
+        return Validation(report_of(results), results.notes, trained.model, rows)

@@ -1,7 +1,9 @@
 """Running independent refits on this machine's threads, or on the user's joblib back end."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import partial
 from typing import Any, TypeVar
 
@@ -19,11 +21,23 @@ Result = TypeVar("Result")
 
 
 _SIDE_BY_SIDE_CELLS = 10_000_000
-"""Budget: each refit copies its rows, so no more than this many cells are being refitted at once."""
+"""Budget: each refit copies its rows. Where no other limit is set, so many cells are refitted at once."""
 PATIENCE_SECONDS = 5
 """Budget: how long a scheduler may take to answer, and a worker to join or restart."""
 _POLL_SECONDS = 1
 """Budget: how long to wait for a result before counting the workers."""
+
+_refits_at_once: ContextVar[int | None] = ContextVar("refits_at_once", default=None)
+
+
+@contextmanager
+def refits_at_once(most: int | None) -> Iterator[None]:
+    """Hold `distribute` to so many pieces side by side on this machine. They still share all its cores."""
+    token = _refits_at_once.set(most)
+    try:
+        yield
+    finally:
+        _refits_at_once.reset(token)
 
 
 def is_distributed() -> bool:
@@ -44,7 +58,7 @@ def distribute(
         if progress:
             progress(what, done, count)
 
-    at_once = max(1, _SIDE_BY_SIDE_CELLS // max(1, cells))
+    at_once = _refits_at_once.get() or max(1, _SIDE_BY_SIDE_CELLS // max(1, cells))
     if not is_distributed() and progress and cells >= FEWEST_CELLS:
         with tracking(progress, what):
             return parallel_map(

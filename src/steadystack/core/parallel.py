@@ -34,8 +34,8 @@ def check_n_jobs(n_jobs: int | None) -> None:
 
 
 class _Budget:
-    def __init__(self, n_jobs: int | None) -> None:
-        self.n_jobs = n_jobs
+    def __init__(self, n_jobs: int | None, most: int | None) -> None:
+        self.n_jobs, self.most = n_jobs, most
         self.maps: list[_Map] = []
         """Those that may have items left, from the earliest."""
 
@@ -48,9 +48,9 @@ class _Budget:
     @cached_property
     def spare(self) -> threading.Semaphore:
         """One permit for each thread that may compute beside the caller's."""
-        if self.n_jobs is not None and self.n_jobs > 0:
-            return threading.Semaphore(self.n_jobs - 1)
-        return threading.Semaphore(max(0, available_cores() + (self.n_jobs or -1)))
+        asked = self.n_jobs or -1
+        threads = asked if asked > 0 else max(1, available_cores() + 1 + asked)
+        return threading.Semaphore(min(threads, self.most or threads) - 1)
 
 
 def available_cores() -> int:
@@ -68,13 +68,13 @@ _budget: ContextVar[_Budget | None] = ContextVar("budget", default=None)
 
 
 @contextmanager
-def thread_budget(n_jobs: int | None) -> Iterator[None]:
-    """`None` and -1 mean every core that this process may use, -2 all but one, and so on.
+def thread_budget(n_jobs: int | None, most: int | None = None) -> Iterator[None]:
+    """`None` and -1 mean every core that this process may use, -2 all but one, and so on, up to `most`.
 
     Outside any budget, all work stays on the caller's thread. Inside another, the outer one holds.
     """
     check_n_jobs(n_jobs)
-    token = _budget.set(_budget.get() or _Budget(n_jobs))
+    token = _budget.set(_budget.get() or _Budget(n_jobs, most))
     try:
         yield
     finally:

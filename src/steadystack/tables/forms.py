@@ -102,6 +102,14 @@ class Sampled:
 
 
 @dataclass(frozen=True)
+class AtOnce:
+    """The most refits and threads that may work on a table side by side. No result depends on them."""
+
+    refits: int | None = None
+    threads: int | None = None
+
+
+@dataclass(frozen=True)
 class Provenance:
     """What reading a file found out, and a frame's types cannot hold."""
 
@@ -115,3 +123,5 @@ class Provenance:
     sampled: Sampled | None = None
     checksum: int | None = None
     """Of the files, by which a table that was sampled for training can be known again."""
+    at_once: AtOnce = AtOnce()
+    """What the budget of memory has room for, if the rows were read within one."""

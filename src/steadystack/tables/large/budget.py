@@ -15,15 +15,20 @@ import polars as pl
 from steadystack.core import limits
 from steadystack.core.errors import SteadyError
 from steadystack.core.text import quoted
+from steadystack.tables.forms import AtOnce
 from steadystack.tables.large.reservoir import spelt
 
 DEFAULT_MEMORY = "4GB"
 """Budget: what a laptop can spare."""
 RESERVED_BYTES = 700_000_000
 """Tuned: the peak of a process that has hardly any rows: libraries, compiler, a batch and the report."""
+FIT_BYTES = 250_000_000
+"""Tuned: what one more fit at a time may take however few its rows, as for the additive member's matrices."""
 FEWEST_ROWS = 200
 """Budget: a smaller sample is refused."""
 
+_ROOM_PER_THREAD = 200_000_000
+"""Tuned: each thread keeps some of the memory that it has freed. The costs allow one per so many bytes."""
 _UNITS = {"m": 10**6, "g": 10**9, "t": 10**12}
 _SIZE = re.compile(r"(\d+(?:\.\d+)?) *([mgt])(i?)b?")
 _NUMBER = r"^\W{0,3}\d[\d.,' ]*(?:[eE][+-]?\d+)?\W{0,2}$"
@@ -96,12 +101,16 @@ class Budget:
         """The bytes that are left for rows."""
         return self.memory - RESERVED_BYTES
 
-    def surely_holds(self, rows: int, columns: int, held: int) -> bool:
-        """Whether a table of `held` bytes fits, whatever its classes and the kinds of its columns."""
+    def at_once(self, table_bytes: int) -> AtOnce:
+        """For rows that cost so much."""
+        return AtOnce(max(1, self.room // (table_bytes + FIT_BYTES)), 1 + self.room // _ROOM_PER_THREAD)
+
+    def most_bytes(self, rows: int, columns: int, held: int) -> int:
+        """The most that a table of `held` bytes costs, whatever its classes and the kinds of its columns."""
         costs = self.costs
         column = costs.column + max(costs.indicator * _MOST_INDICATORS, costs.column * _DERIVED_COLUMNS)
         row = costs.row + costs.each_class * limits.CLASSES.most + columns * (column + costs.string)
-        return rows * row + held * costs.character <= self.room
+        return rows * row + held * costs.character
 
     def row_bytes(
         self, pilot: pl.DataFrame, classes: int, unused: Collection[str], levelled: Collection[str]

@@ -14,8 +14,15 @@ from steadystack.core.errors import SteadyError
 from steadystack.core.text import counted
 from steadystack.core.types import Progress
 from steadystack.tables.folder import blamed_on, filled_files, with_partition_columns
-from steadystack.tables.forms import Sampled
-from steadystack.tables.large.budget import FEWEST_ROWS, RESERVED_BYTES, Budget, held_bytes, worded_size
+from steadystack.tables.forms import AtOnce, Sampled
+from steadystack.tables.large.budget import (
+    FEWEST_ROWS,
+    FIT_BYTES,
+    RESERVED_BYTES,
+    Budget,
+    held_bytes,
+    worded_size,
+)
 from steadystack.tables.large.census import Census, Roles
 from steadystack.tables.large.draw import Lottery, draw
 from steadystack.tables.large.passes import Folder, Gathered, OneFile, Pass, Reader, signature
@@ -67,6 +74,7 @@ class SampledTable:
 class Taken:
     rows: pl.DataFrame
     checksum: int | None
+    at_once: AtOnce
     sampled: Sampled | None = None
     weights: Floats | None = None
     """(rows,) The inverse of each one's probability of being drawn, where those differ."""
@@ -85,8 +93,8 @@ def take_from_file(path: Path, batches: Iterator[pl.DataFrame], read: Reader, re
     columns, checksum = held[0].columns, _checksum([path]) if path.is_file() else None
     if size <= _HELD_SHARE * budget.room:
         whole = pl.concat(held, rechunk=False)
-        if budget.surely_holds(*whole.shape, size):
-            return Taken(whole, checksum)
+        if (cost := budget.most_bytes(*whole.shape, size)) <= min(budget.room, FIT_BYTES):
+            return Taken(whole, checksum, budget.at_once(cost))
         first = again = OneFile(lambda: held)
     elif checksum is None:
         raise SteadyError(
@@ -121,14 +129,16 @@ def _take(
     n_rows, n_files = (sum(files.rows), len(files.names)) if isinstance(files, Folder) else (0, 1)
     counting = Pass("Reading the table", (*request.seed, 0), request.progress, n_rows)
     census = first.tally(Census.of(_roles(request, columns), len(columns)), counting)
-    most = _most_rows(census, request, columns)
+    cost = _row_bytes(census, request, columns)
+    most = _most_rows(census, request.budget, cost)
     # With no target, every row counts as labelled. A table that fits keeps its unlabelled rows.
     if census.rows <= most or not census.labelled:
         census = replace(census, roles=replace(census.roles, target=None), labelled=census.rows, classes=None)
     drawing = Pass("Taking rows", (*request.seed, 1), request.progress, census.rows)
     drawn = draw(again, census, most, drawing)
+    at_once = request.budget.at_once(drawn.rows.height * cost)
     if census.rows <= most:
-        return Taken(drawn.rows, checksum)
+        return Taken(drawn.rows, checksum, at_once)
     weighted = bool(drawn.weights.max() > drawn.weights.min())
     sampled = Sampled(
         table_rows=census.rows,
@@ -142,7 +152,7 @@ def _take(
         split_groups=len(drawn.lottery.large_groups),
     )
     source = None if files is None else SampledTable(files, drawn.lottery, replace(drawing, progress=None))
-    return Taken(drawn.rows, checksum, sampled, drawn.weights if weighted else None, source)
+    return Taken(drawn.rows, checksum, at_once, sampled, drawn.weights if weighted else None, source)
 
 
 def _roles(request: Request, columns: Sequence[str]) -> Roles:
@@ -154,15 +164,18 @@ def _roles(request: Request, columns: Sequence[str]) -> Roles:
     return Roles(target, markers, group, seed)
 
 
-def _most_rows(census: Census, request: Request, columns: Sequence[str]) -> int:
+def _row_bytes(census: Census, request: Request, columns: Sequence[str]) -> int:
     def present(names: Sequence[str]) -> set[str]:
         return {columns[at] for at in positions(names, columns) if at is not None}
 
-    budget, unused = request.budget, present([*request.dropped, census.roles.target or ""])
+    unused = present([*request.dropped, census.roles.target or ""])
     if request.only is not None:
         unused |= set(columns) - present(request.only)
     classes = len(census.classes or [None])
-    cost = budget.row_bytes(census.pilot.sample().rows, classes, unused, present(request.levelled))
+    return request.budget.row_bytes(census.pilot.sample().rows, classes, unused, present(request.levelled))
+
+
+def _most_rows(census: Census, budget: Budget, cost: int) -> int:
     if (most := budget.room // cost) < (fewest := min(FEWEST_ROWS, census.rows)):
         raise SteadyError(
             f"A budget of {worded_size(budget.memory)} has room for only {counted(most, 'row')} of this "
