@@ -1,6 +1,6 @@
 """Two checks of training on a sample, on made-up tables.
 
-python -m benchmarks.large_tables memory [--megabytes N]   the peak of `train` against its budget (Linux)
+python -m benchmarks.large_tables memory [--megabytes N]   the peaks of `train` and `evaluate` (Linux)
 python -m benchmarks.large_tables finishing                what the parts that are sums gain from more rows
 """
 
@@ -56,17 +56,21 @@ SHAPES: dict[str, tuple[Callable[[int, int], pl.DataFrame], str, int]] = {
 """Each one's maker, format, and rows for each MB of room: enough to be sampled."""
 
 
-def memory(megabytes: int, only: list[str]) -> None:
+def memory(megabytes: int, jobs: int, only: list[str]) -> None:
     for name, (make, kind, rows_per_mb) in SHAPES.items():
         if only and not any(word in name for word in only):
             continue
         with tempfile.TemporaryDirectory() as folder:
             table = Path(folder, f"table.{kind}")
             getattr(make(rows_per_mb * (megabytes - 600), 1), f"write_{kind}")(table)
-            train = ["train", table, "--target", "y", "--memory", f"{megabytes}MB"]
-            peak = process([sys.executable, "-m", "steadystack", *train], cwd=folder)[1] * 2**20 / 1e6
+            start = [sys.executable, "-m", "steadystack"]
+            limits = ["--memory", f"{megabytes}MB", "--jobs", jobs]
+            training, scoring = (
+                process([*start, *command, *limits], cwd=folder)[1] * 2**20 / 1e6
+                for command in (["train", table, "--target", "y"], ["evaluate", "table.steady", table])
+            )
             rows = steadystack.load(Path(folder, "table.steady")).n_rows
-        print(f"{name}: {rows:,} rows, and a peak of {peak:,.0f} MB", flush=True)
+        print(f"{name}: {rows:,} rows; peaks of {training:,.0f} and {scoring:,.0f} MB", flush=True)
 
 
 def finishing() -> None:
@@ -108,10 +112,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("check", choices=["memory", "finishing"])
     parser.add_argument("--megabytes", type=int, default=1000, help="the budget")
+    parser.add_argument("--jobs", type=int, default=16, help="threads, which take memory on any machine")
     parser.add_argument("--only", nargs="+", default=[], help="words from the names of some shapes")
     given = parser.parse_args()
     if given.check == "memory":
-        memory(given.megabytes, given.only)
+        memory(given.megabytes, given.jobs, given.only)
     else:
         finishing()
 

@@ -135,9 +135,7 @@ def test_a_fit_frees_its_trees_without_the_garbage_collector(path):
     gc.collect()
     gc.disable()
     try:
-        validate(
-            StackOptions(learners=["trees", "network"], n_jobs=1), table.select("x"), table["event"], cv=2
-        )
+        validate(options, table.select("x"), table["event"], cv=2)
         assert not [one for one in gc.get_objects() if type(one) is Booster]
     finally:
         gc.enable()

@@ -37,7 +37,9 @@ def test_the_logistic_fit_is_the_bounded_optimum():
     np.testing.assert_allclose(found, expected, atol=2e-3)
 
 
-def test_a_candidate_enters_at_the_chi_square_of_the_score_test():
+@pytest.mark.parametrize("block", [64, 300])
+def test_a_candidate_enters_at_the_chi_square_of_the_score_test(block, monkeypatch):
+    monkeypatch.setattr("steadystack.solvers.forward_scores._BLOCK_ROWS", block)
     x, z, _, _ = drawn(300, 4)
     y, model = (z > 0).astype(float), sm.add_constant(x[:, :3])
     fit = sm.GLM(y, model, sm.families.Binomial()).fit()
