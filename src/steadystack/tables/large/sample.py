@@ -93,6 +93,7 @@ def take_from_file(path: Path, batches: Iterator[pl.DataFrame], read: Reader, re
     columns, checksum = held[0].columns, _checksum([path]) if path.is_file() else None
     if size <= _HELD_SHARE * budget.room:
         whole = pl.concat(held, rechunk=False)
+        # On a larger table this loose bound would allow too few refits at once, so its rows are costed.
         if (cost := budget.most_bytes(*whole.shape, size)) <= min(budget.room, FIT_BYTES):
             return Taken(whole, checksum, budget.at_once(cost))
         first = again = OneFile(lambda: held)
