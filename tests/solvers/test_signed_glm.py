@@ -3,8 +3,10 @@ import pytest
 import statsmodels.api as sm
 from scipy.optimize import lsq_linear, minimize
 
+from steadystack.core.parallel import row_blocks
 from steadystack.outcomes.log_loss import LogLoss
 from steadystack.solvers.forward_scores import forward_by_score
+from steadystack.solvers.ridge import Rows
 from steadystack.solvers.signed_glm import fit_signed_glm, signed_ridge
 
 
@@ -39,7 +41,7 @@ def test_the_logistic_fit_is_the_bounded_optimum():
 
 @pytest.mark.parametrize("block", [64, 300])
 def test_a_candidate_enters_at_the_chi_square_of_the_score_test(block, monkeypatch):
-    monkeypatch.setattr("steadystack.solvers.forward_scores._BLOCK_ROWS", block)
+    monkeypatch.setattr(Rows, "blocks", lambda self, n_rows: row_blocks(n_rows, block))
     x, z, _, _ = drawn(300, 4)
     y, model = (z > 0).astype(float), sm.add_constant(x[:, :3])
     fit = sm.GLM(y, model, sm.families.Binomial()).fit()

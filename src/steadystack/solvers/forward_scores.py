@@ -12,13 +12,22 @@ of which each takes its share of the variance.
 import numpy as np
 
 from steadystack.core.arrays import Floats, Ints
-from steadystack.core.parallel import row_blocks
 from steadystack.solvers.linalg.cholesky import Cholesky
+from steadystack.solvers.ridge import Rows
 
 _MOST_RIDGE = 1.0
 """A convention: on a candidate. The model's own penalty, heavy where it says little, would hide one."""
-_BLOCK_ROWS = 2048
-"""Budget: the rows that are copied at once."""
+
+
+class _SideBySide(Rows):
+    """Two matrices as one, without a copy of the whole."""
+
+    def __init__(self, left: Floats, right: Floats) -> None:
+        super().__init__(left, left.shape[1] + right.shape[1])
+        self.right = right
+
+    def dense(self, rows: Ints | slice) -> Floats:
+        return np.hstack([self.x[rows], self.right[rows]])
 
 
 def forward_by_score(
@@ -33,7 +42,8 @@ def forward_by_score(
     weighted_errors, by_score = weights[:, None] * errors, weights @ variances
     dispersion = (weighted_errors**2).sum() / by_score.sum()
     scales = dispersion * by_score / by_score.sum()
-    width, gram = x.shape[1], _weighted_gram(x, candidates, weights * variances.sum(axis=1))
+    width, no_response = x.shape[1], np.empty((len(x), 0))
+    gram, _ = _SideBySide(x, candidates).normal(no_response, weights * variances.sum(axis=1))
     overlap = Cholesky(gram[:width, :width], penalty).whiten(gram[width:, :width])
     ridge = min(penalty, _MOST_RIDGE)
     gram = gram[width:, width:] - overlap @ overlap.T + ridge * np.eye(len(overlap))
@@ -49,13 +59,3 @@ def forward_by_score(
         share = gram[best] / gram[best, best]
         gradient, gram = gradient - np.outer(share, gradient[best]), gram - np.outer(share, gram[best])
     return np.sort(np.array(chosen, np.intp))
-
-
-def _weighted_gram(x: Floats, candidates: Floats, weights: Floats) -> Floats:
-    """Of the two side by side."""
-    gram = np.zeros((x.shape[1] + candidates.shape[1],) * 2)
-    for rows in row_blocks(len(x), _BLOCK_ROWS):
-        both = np.hstack([x[rows], candidates[rows]])
-        both *= np.sqrt(weights[rows])[:, None]
-        gram += both.T @ both
-    return gram
